@@ -1,0 +1,1 @@
+"""Explained variance in multilevel models."""

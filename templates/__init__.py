@@ -1,0 +1,1 @@
+"""The wording, layout and fonts of the report."""
