@@ -1,0 +1,53 @@
+"""SPSS, Stata and SAS files, with their labels and declared missing values."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyreadstat
+
+from reporter.table.columns import SINGLE_PRECISION, Column, Numbers, Text
+from reporter.table.formats import format_of
+from reporter.table.headers import find_columns
+from reporter.table.source import Contents, Request, Source
+
+_READERS: dict[str, Any] = {
+    ".sav": pyreadstat.read_sav,
+    ".zsav": pyreadstat.read_sav,
+    ".por": pyreadstat.read_por,
+    ".dta": pyreadstat.read_dta,
+    ".sas7bdat": pyreadstat.read_sas7bdat,
+    ".xpt": pyreadstat.read_xport,
+}
+
+
+def read(path: Path, request: Request) -> Contents:
+    reader = _READERS[path.suffix.lower()]
+    options = {"output_format": "dict"}
+    if request.encoding is not None and reader is not pyreadstat.read_por:
+        options["encoding"] = request.encoding
+    all_headers = reader(path, metadataonly=True, **options)[1].column_names
+    positions = find_columns(request.names, all_headers, path.name)
+    headers = {name: all_headers[position] for name, position in positions.items()}
+    cells, meta = reader(path, usecols=sorted(set(headers.values())) or all_headers[:1], **options)
+    columns = {name: _column(cells[header], header, meta) for name, header in headers.items()}
+    source = Source(path, path.name, format_of(path), headers, positions, request.na, decimal=request.decimal or ".")
+    return Contents(source, columns, len(next(iter(cells.values()))))
+
+
+def _column(cells: list[Any], header: str, meta: Any) -> Column:
+    storage = meta.readstat_variable_types[header]
+    first = next((cell for cell in cells if cell is not None and cell == cell), 0.0)
+    column: Column
+    if storage != "string" and isinstance(first, int | float):
+        column = Numbers(np.array(cells, np.float64))
+        if storage == "float":
+            column = replace(column, exact_to=SINGLE_PRECISION)
+    else:
+        from reporter.table.arrow import strings
+
+        texts = ["" if cell is None or cell != cell else str(cell) for cell in cells]
+        column = Text(strings(texts), "string" if storage == "string" else "date")
+    value_labels = meta.variable_value_labels.get(header, {})
+    return replace(column, label=meta.column_names_to_labels.get(header), value_labels=value_labels)

@@ -1,0 +1,80 @@
+"""The way in: check the options, choose a reader, and word its failures."""
+
+import os
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from reporter.errors import DataError, OptionError, ReporterError
+from reporter.table.context import quoted
+from reporter.table.formats import format_of
+from reporter.table.frames import read_frame
+from reporter.table.source import DEFAULT_NA, Contents, Request
+from reporter.table.table import Table
+
+# Each format's module, which is imported only when it is needed, and its name in messages.
+_READERS = {
+    "text": ("delimited", "a text file"),
+    "excel": ("excel", "a spreadsheet"),
+    "spss": ("labelled", "an SPSS file"),
+    "stata": ("labelled", "a Stata file"),
+    "sas": ("labelled", "a SAS file"),
+    "rds": ("rfiles", "an R data file"),
+    "rda": ("rfiles", "an R data file"),
+    "parquet": ("parquet", "a Parquet file"),
+}
+
+
+def read_table(
+    source: Any,
+    names: Sequence[str],
+    *,
+    na: Sequence[str] | None = None,
+    sheet: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Table:
+    """Read the columns `names` from a path, a pandas or polars frame, or a dict of arrays.
+
+    `na` replaces the default missing tokens; an empty cell is always missing. `sheet` is a spreadsheet's sheet, or
+    the data frame to take from an .rda file.
+    """
+    if decimal not in (None, ".", ","):
+        raise OptionError(f'--decimal is "{decimal}". It must be "." or ",".')
+    if isinstance(na, str):
+        na = [na]
+    tokens = DEFAULT_NA if na is None else tuple(dict.fromkeys(["", *(str(token).strip() for token in na)]))
+    request = Request(list(dict.fromkeys(names)), tokens, sheet, decimal, encoding)
+    is_path = isinstance(source, str | os.PathLike)
+    contents = _read_file(Path(source), request) if is_path else read_frame(source, request)
+    if contents.rows == 0:
+        raise DataError(f"There are no rows of data in {contents.source.name}.")
+    return Table(contents, na_given=na is not None, decimal_given=decimal is not None)
+
+
+def _read_file(path: Path, request: Request) -> Contents:
+    path = Path(os.path.expanduser(path))
+    if os.path.isdir(path):
+        raise DataError(f"{path} is a folder. Give the name of a data file.")
+    if not os.path.exists(path):
+        raise DataError(f"There is no file {path}. Check its name and folder.")
+    kind = format_of(path)
+    if request.sheet is not None and kind not in ("excel", "rda"):
+        raise OptionError(f"--sheet applies to spreadsheets and .rda files, and {path.name} is neither. Leave it out.")
+    if not os.access(path, os.R_OK):
+        raise DataError(f"There is no permission to read {path}.")
+    module, description = _READERS[kind]
+    reader = import_module(f"reporter.table.{module}")
+    try:
+        return reader.read(path, request)
+    except (ReporterError, KeyboardInterrupt, SystemExit):
+        raise
+    except MemoryError as error:
+        raise DataError(f"{path.name} does not fit in memory. Save only the columns that you need.") from error
+    # The parsers meet a damaged file with all sorts of exceptions, and a panic in Rust is not an Exception.
+    except BaseException as error:
+        raise DataError(
+            f"{path.name} cannot be read as {description}: {quoted(str(error) or type(error).__name__)}. "
+            "Check that the extension is right and the file is whole, or save it again."
+        ) from error

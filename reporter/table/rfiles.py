@@ -1,0 +1,158 @@
+"""Data frames in R's .rds and .rda files.
+
+The parsed objects are read directly: rdata's converter would build every column, and drop haven's labels.
+"""
+
+import re
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rdata.parser import CharFlags, RObjectType, parse_data
+
+from reporter.errors import DataError, suggestion
+from reporter.table.arrow import strings
+from reporter.table.columns import Column, Numbers, Text
+from reporter.table.formats import format_of
+from reporter.table.headers import find_columns, folded
+from reporter.table.source import Contents, Request, Source
+from reporter.table.unpacking import unpacked
+
+_MODEL_CLASS = re.compile(rb"merMod|lmerModLmerTest|glmmTMB|brmsfit|stanreg|\0\0\0(?:\x02lm|\x03lme|\x03gls)")
+_SECONDS_IN = {"Date": 86400, "POSIXct": 1}
+
+
+def read(path: Path, request: Request) -> Contents:
+    data, kind = unpacked(path), format_of(path)
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about an extension that does not match the contents
+            parsed = parse_data(data)
+    except Exception:
+        _refuse_model(data, path)
+        raise
+    file = _RFile(request.encoding or parsed.extra.encoding or "UTF-8")
+    is_workspace = parsed.object.info.type == RObjectType.LIST
+    objects = file.pairs(parsed.object) if is_workspace else {"": parsed.object}
+    frames = {title: item for title, item in objects.items() if "data.frame" in file.texts_of(item, "class")}
+    if not frames:
+        _refuse_model(data, path)
+        raise DataError(f"{path.name} holds no data frame. In R, save one with saveRDS(as.data.frame(x), file).")
+    title = _choose({title: file.texts_of(frame, "names") for title, frame in frames.items()}, request, path.name)
+    frame = frames[title]
+    all_headers = file.texts_of(frame, "names")
+    positions = find_columns(request.names, all_headers, path.name)
+    rows = _row_count(file.attributes(frame)["row.names"])
+    columns = {name: file.column(_resolved(frame.value[at]), rows, name) for name, at in positions.items()}
+    # foreign's read.spss puts the variable labels on the frame.
+    labels = dict(enumerate(file.texts_of(frame, "variable.labels")))
+    if len(labels) == len(all_headers):
+        columns = {name: replace(c, label=c.label or labels[positions[name]]) for name, c in columns.items()}
+    headers = {name: all_headers[position] for name, position in positions.items()}
+    source = Source(
+        path, path.name, kind, headers, positions, request.na, title or None, decimal=request.decimal or "."
+    )
+    return Contents(source, columns, rows)
+
+
+def _refuse_model(data: bytes, path: Path) -> None:
+    if _MODEL_CLASS.search(data):
+        how = "Leave out -f" if format_of(path) == "rds" else "Save it alone with saveRDS(), and leave out -f"
+        raise DataError(f"{path.name} holds a fitted model, not a data frame. {how} to report on a fitted model.")
+
+
+def _choose(headers: dict[str, list[str]], request: Request, where: str) -> str:
+    """The data frame that was named, or else the only one that has the asked columns."""
+    if request.sheet is not None:
+        if request.sheet in headers:
+            return request.sheet
+        listing = ", ".join(f'"{title}"' for title in headers)
+        hint = suggestion(request.sheet, headers) or f" It holds {listing}."
+        raise DataError(f'There is no data frame "{request.sheet}" in {where}.{hint}')
+    wanted = set(map(folded, request.names))
+    found = {title: len(wanted.intersection(map(folded, names))) for title, names in headers.items()}
+    complete = [f'"{title}"' for title, count in found.items() if count == len(wanted)]
+    if len(complete) > 1:
+        raise DataError(
+            f"The data frames {', '.join(complete)} in {where} all have these columns. Choose one with --sheet."
+        )
+    return max(found, key=found.__getitem__)
+
+
+def _resolved(item: Any) -> Any:
+    return item.referenced_object or item
+
+
+def _row_count(row_names: Any) -> int:
+    value = row_names.value
+    is_compact = row_names.info.type == RObjectType.INT and len(value) == 2 and np.ma.getmaskarray(value)[0]
+    return abs(int(value[1])) if is_compact else len(value)
+
+
+class _RFile:
+    def __init__(self, encoding: str) -> None:
+        self._encoding = encoding
+
+    def text(self, char: Any) -> str:
+        """NA becomes an empty string, which is missing too."""
+        gp = char.info.gp
+        encoding = "utf-8" if gp & CharFlags.UTF8 else "cp1252" if gp & CharFlags.LATIN1 else self._encoding
+        # A byte that does not decode stays visible, so that two labels never merge.
+        return (char.value or b"").decode(encoding, "backslashreplace")
+
+    def pairs(self, node: Any) -> dict[str, Any]:
+        found = {}
+        while node is not None and node.info.type == RObjectType.LIST:
+            found[self.text(_resolved(node.tag).value)] = _resolved(node.value[0])
+            node = node.value[1]
+        return found
+
+    def attributes(self, item: Any) -> dict[str, Any]:
+        return self.pairs(item.attributes)
+
+    def texts_of(self, item: Any, attribute: str) -> list[str]:
+        value = self.attributes(item).get(attribute)
+        return self.values(value) if value is not None and value.info.type == RObjectType.STR else []
+
+    def values(self, item: Any) -> list[Any]:
+        return [self.text(char) for char in item.value] if item.info.type == RObjectType.STR else item.value.tolist()
+
+    def column(self, item: Any, rows: int, name: str) -> Column:
+        kinds = (RObjectType.STR, RObjectType.REAL, RObjectType.INT, RObjectType.LGL)
+        if item.info.type not in kinds or len(item.value) != rows:
+            raise DataError(f'Column "{name}" is a list or a matrix. A model needs one number or text for each row.')
+        attributes = self.attributes(item)
+        declared = self.values(attributes["na_values"]) if "na_values" in attributes else []
+        column: Column
+        if item.info.type == RObjectType.STR:
+            column = Text(strings(["" if text in declared else text for text in self.values(item)]), "string")
+        else:
+            column = self._from_numbers(item, declared)
+        value_labels = {}
+        if "labels" in attributes and (names := self.texts_of(attributes["labels"], "names")):
+            value_labels = dict(zip(self.values(attributes["labels"]), names, strict=True))
+        return replace(column, value_labels=value_labels, label=next(iter(self.texts_of(item, "label")), None))
+
+    def _from_numbers(self, item: Any, declared: list[float]) -> Column:
+        classes = self.texts_of(item, "class")
+        values, missing = np.ma.getdata(item.value), np.ma.getmaskarray(item.value)
+        if "factor" in classes:
+            levels = self.texts_of(item, "levels")
+            codes = np.where(missing, 0, values) - 1
+            if ((codes < -1) | (codes >= len(levels))).any():
+                raise ValueError("a factor has codes without a level")
+            return Text(strings(levels), "category", codes)
+        if "integer64" in classes:
+            return Numbers(values.view(np.int64), values.view(np.int64) == np.iinfo(np.int64).min)
+        if unit := next((_SECONDS_IN[name] for name in classes if name in _SECONDS_IN), None):
+            with np.errstate(invalid="ignore"):
+                moments = (np.where(missing, np.nan, values) * unit).astype("datetime64[s]")
+            texts = np.datetime_as_string(moments, "D" if "Date" in classes else "s")
+            return Text(strings(np.where(np.isnat(moments), "", texts).tolist()), "date")
+        if values.dtype.kind == "f":  # R's NA is a signalling NaN, which would set off warnings in arithmetic
+            values = np.where(np.isnan(values), np.nan, values)
+        missing = missing | np.isin(values, declared)
+        if span := self.attributes(item).get("na_range"):
+            missing |= (values >= span.value[0]) & (values <= span.value[1])
+        return Numbers(values, missing if missing.any() else None)

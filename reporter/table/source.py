@@ -1,0 +1,53 @@
+"""What a reader is asked for, and what it hands back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from reporter.table.columns import Column
+
+Format = Literal["text", "excel", "spss", "stata", "sas", "rds", "rda", "parquet", "frame"]
+
+DEFAULT_NA = ("", "NA", ".", "#N/A", "NaN", "nan", "N/A", "n/a", "<NA>", "NULL", "#NULL!")
+
+
+@dataclass(frozen=True)
+class Request:
+    names: Sequence[str]
+    na: tuple[str, ...]
+    sheet: str | None
+    decimal: str | None
+    encoding: str | None
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where the data came from: enough for another program to read the same cells."""
+
+    path: Path | None
+    name: str
+    format: Format
+    headers: dict[str, str]  # asked name -> header as it is in the file
+    positions: dict[str, int]  # asked name -> position among a data row's fields, from 0
+    na: tuple[str, ...]
+    sheet: str | None = None
+    skip: int = 0  # lines or rows before the first data row, the header included
+    separator: str = ""  # "" stands for runs of white space
+    decimal: str = "."
+    encoding: str = "UTF-8"
+
+
+def row_number(index: int) -> str:
+    return f"row {index + 1}"
+
+
+@dataclass(frozen=True)
+class Contents:
+    source: Source
+    columns: dict[str, Column]
+    rows: int
+    locate: Callable[[int], str] = row_number
+    decimal_known: bool = True  # False where nothing in the file tells 1.234 from 1,234
+    skipped_data: int = 0  # rows above the header that look like data
+    row_names: bool = False  # the first field of each row has no header

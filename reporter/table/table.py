@@ -1,0 +1,110 @@
+"""The columns that an analysis asked for, each converted once for each role."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from reporter.errors import DataError
+from reporter.notice import Notice
+from reporter.table.categories import Categories
+from reporter.table.columns import Codes, Floats, Numbers
+from reporter.table.context import Context
+from reporter.table.numeric import NumericColumn
+from reporter.table.screening import screen_codes
+from reporter.table.source import Contents
+
+if TYPE_CHECKING:
+    from reporter.table.textual import TextColumn
+
+
+class Table:
+    """The arrays that it returns are read-only, because they may be the caller's own."""
+
+    def __init__(self, contents: Contents, *, na_given: bool, decimal_given: bool) -> None:
+        self.rows = contents.rows
+        self.source = contents.source
+        self.notices: list[Notice] = []
+        self._contents = contents
+        self._na_given = na_given
+        self._decimal_given = decimal_given
+        self._columns: dict[str, NumericColumn | TextColumn] = {}
+        self._converted: dict[tuple[str, str], Any] = {}
+        if contents.skipped_data:
+            self.notices.append(Notice("rows_above_header", {"rows": contents.skipped_data}, prominent=True))
+        if contents.row_names:
+            self.notices.append(Notice("row_names"))
+
+    def numbers(self, name: str) -> Floats:
+        """NaN is missing, and logicals are 0 and 1."""
+        return self._as(name, "numbers")
+
+    def variable(self, name: str) -> Floats | Categories:
+        """A predictor as the data has it."""
+        return self._as(name, "variable")
+
+    def factor(self, name: str) -> Categories:
+        """Any column as categories. Numbers are levels by value."""
+        return self._as(name, "factor")
+
+    def labels(self, name: str) -> Categories:
+        """Names of populations. They are text, so 01 and 1 differ."""
+        return self._as(name, "labels")
+
+    def groups(self, name: str) -> Codes:
+        """The same partition as `labels`, as codes 0..J-1 in any order. -1 is missing."""
+        return self._as(name, "groups")
+
+    def label(self, name: str) -> str | None:
+        """The variable label, where the file has one."""
+        return (self._contents.columns[name].label or "").strip() or None
+
+    def locate(self, index: int) -> str:
+        """Where the user finds a row: "line 12" or "row 12"."""
+        return self._contents.locate(int(index))
+
+    def screen(self, name: str) -> None:
+        """Add a notice if a numeric column seems to hold undeclared missing-value codes."""
+        try:
+            values = self.numbers(name)
+        except DataError:
+            return
+        screen_codes(values, self._contents.columns[name].value_labels, self._context(name))
+
+    def _as(self, name: str, role: str) -> Any:
+        if (name, role) not in self._converted:
+            result = getattr(self._column(name), role)()
+            if isinstance(result, Categories):
+                result = Categories(_read_only(result.codes.astype(np.intp, copy=False)), result.levels)
+            else:
+                result = _read_only(result.astype(np.intp, copy=False) if role == "groups" else result)
+            self._converted[name, role] = result
+        return self._converted[name, role]
+
+    def _column(self, name: str) -> "NumericColumn | TextColumn":
+        if name not in self._columns:
+            column = self._contents.columns[name]
+            if isinstance(column, Numbers):
+                self._columns[name] = NumericColumn(column, self._context(name))
+            else:
+                from reporter.table.textual import TextColumn
+
+                self._columns[name] = TextColumn(column, self._context(name))
+        return self._columns[name]
+
+    def _context(self, name: str) -> Context:
+        return Context(
+            name=name,
+            locate=self._contents.locate,
+            na=self.source.na,
+            na_given=self._na_given,
+            decimal=self.source.decimal,
+            decimal_given=self._decimal_given,
+            decimal_known=self._contents.decimal_known,
+            notices=self.notices,
+        )
+
+
+def _read_only(array: Any) -> Any:
+    view = array.view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,110 @@
+"""A column that was stored as text, in each role that a model can give it."""
+
+import re
+from contextlib import suppress
+from functools import cached_property
+
+import numpy as np
+
+from reporter.errors import DataError
+from reporter.table.categories import Categories, categories_of
+from reporter.table.columns import Codes, Floats, Text
+from reporter.table.context import Context
+from reporter.table.labels import (
+    LOGICAL,
+    case_clash,
+    check_labels,
+    distinct_labels,
+    first_row,
+    in_order,
+    notice_gap_words,
+)
+from reporter.table.numerals import DATE, NUMBER_LIKE, date_error, missing_numbers, parse_numbers
+
+# With more distinct values than this, text such as "12" or "12 kg" is a measurement and not a code.
+_FEW = 20
+_WITH_UNIT = re.compile(r"[-+<>~]? ?[0-9][0-9.,]* ?[^0-9]{0,12}|[A-Z]{2,3}[ $][-0-9.,]+")
+
+
+class TextColumn:
+    def __init__(self, column: Text, context: Context) -> None:
+        self._column = column
+        self._context = context
+
+    def numbers(self) -> Floats:
+        if self._column.kind == "date":
+            self._refuse_dates()
+        try:
+            return self._parsed
+        except DataError:
+            if not set(self._found.levels) <= set(LOGICAL):
+                raise
+        return np.array([*(level == "TRUE" for level in self._found.levels), np.nan])[self._found.codes]
+
+    def variable(self) -> Floats | Categories:
+        kind = self._column.kind
+        if kind == "date":
+            self._refuse_dates()
+        if kind not in ("cell", "string") or not self._holds_numbers():
+            if kind != "category" and self._mostly(DATE):
+                self._refuse_dates()
+            return self.labels()
+        values = self._parsed
+        if kind == "string" and not np.isnan(values).all():
+            distinct = np.unique(values[~np.isnan(values)])
+            is_code = len(distinct) <= _FEW and np.array_equal(distinct, distinct.round())
+            self._context.notice("numbers_stored_as_text", as_categories=is_code)
+            if is_code:
+                return self.labels()
+        return values
+
+    def factor(self) -> Categories:
+        if self._column.kind in ("cell", "string") and not self._column.value_labels:
+            with suppress(DataError):
+                if not (np.abs(self._parsed) >= 2**53).any():
+                    return categories_of(self._parsed)
+        if clash := case_clash(self._found):
+            self._context.notice("labels_differ_in_case", prominent=True, labels=list(clash))
+        notice_gap_words(self._found, self._context)
+        return in_order(self._found, self._column)
+
+    def labels(self) -> Categories:
+        check_labels(self._found, self._context)
+        return in_order(self._found, self._column)
+
+    def groups(self) -> Codes:
+        check_labels(self._found, self._context)
+        return self._found.codes
+
+    @cached_property
+    def _found(self) -> Categories:
+        return distinct_labels(self._column, self._context)
+
+    @cached_property
+    def _parsed(self) -> Floats:
+        values = parse_numbers(self._column, self._context)
+        for token in missing_numbers(self._context.na) if self._context.na_given else ():
+            values[values == float(token)] = np.nan
+        return values
+
+    def _holds_numbers(self) -> bool:
+        """Whether the column is meant to be numeric, whatever has strayed into it."""
+        head = [(cell or "").strip() for cell in self._column.cells[:5].to_pylist()]
+        if all(cell in self._context.na or NUMBER_LIKE.fullmatch(cell) for cell in head):
+            with suppress(DataError):  # spares a column of plain numbers the listing of its distinct values
+                return self._parsed is not None
+        return self._mostly(NUMBER_LIKE) or (len(self._found.levels) > _FEW and self._mostly(_WITH_UNIT))
+
+    def _mostly(self, pattern: re.Pattern[str]) -> bool:
+        """Whether half of the distinct values, or half of the rows, fit the pattern."""
+        found = self._found
+        fits = [len(level) < 100 and pattern.fullmatch(level) is not None for level in found.levels]
+        if not any(fits):
+            return False
+        rows = np.bincount(found.codes + 1, minlength=len(fits) + 1)[1:]
+        return 2 * sum(fits) >= len(fits) or 2 * rows[fits].sum() >= rows.sum()
+
+    def _refuse_dates(self) -> None:
+        if levels := self._found.levels:
+            date = next(filter(DATE.fullmatch, levels), levels[0])
+            raise date_error(first_row(self._found, date), date, self._context)
