@@ -77,6 +77,8 @@ def from_arrow(array: Any, name: str, *, own_order: bool = True) -> Column:
     if pa.types.is_dictionary(kind):
         codes = to_numpy(array.indices.cast(pa.int32()), -1)
         return Text(array.dictionary.cast(pa.large_string()), "category" if own_order else "unordered category", codes)
+    if pa.types.is_decimal(kind) and kind.scale > 0:  # by way of text, which rounds correctly
+        return Numbers(to_numpy(array.cast(pa.large_string()).cast(pa.float64()), np.nan))
     if pa.types.is_decimal(kind) or pa.types.is_null(kind):
         return Text(array.cast(pa.large_string()), "cell")
     if pa.types.is_temporal(kind):

@@ -29,6 +29,7 @@ class _Sheet:
     head: list[list[str]]
     header_at: int
     names_found: int
+    merged: Sequence[Any]
 
 
 def read(path: Path, request: Request) -> Contents:
@@ -42,7 +43,7 @@ def read(path: Path, request: Request) -> Contents:
     positions = find_columns(request.names, header, where)
     grid = sheet.cells.to_python(skip_empty_area=False)
     kept = [at for at in range(skip, len(grid)) if any(not isinstance(c, str) or c.strip() for c in grid[at])]
-    _refuse_merged(sheet.cells.merged_cell_ranges or [], positions, skip, len(grid), where)
+    _refuse_merged(sheet.merged, positions, skip, len(grid), where)
     tail = [_texts(grid[at]) for at in kept[-HEAD_ROWS:]]
     if len(tail) > 1 and (label := summary_label(tail[-1], tail[:-1])):
         raise summary_error(label, f"row {kept[-1] + 1}", where)
@@ -65,7 +66,9 @@ def _choose_sheet(book: Any, request: Request, where: str) -> _Sheet:
     if request.sheet is not None:
         titles = [_title(str(request.sheet), titles, where)]
     wanted = [folded(name) for name in request.names]
-    sheets = [sheet for title in titles if (sheet := _scan(book.get_sheet_by_name(title), wanted))]
+    merges = not where.lower().endswith(".ods")  # calamine cannot list them there
+    loaded = (book.get_sheet_by_name(title, load_merged_cells=merges) for title in titles)
+    sheets = [sheet for cells in loaded if (sheet := _scan(cells, wanted, merges))]
     if not sheets:
         raise DataError(f"{where} is empty." if request.sheet is None else f'Sheet "{titles[0]}" of {where} is empty.')
     complete = [f'"{sheet.cells.name}"' for sheet in sheets if sheet.names_found == len(set(wanted))]
@@ -83,13 +86,13 @@ def _title(asked: str, titles: list[str], where: str) -> str:
     raise DataError(f'Sheet "{asked}" is not in {where}.{suggestion(asked, titles) or f" Its sheets are {listing}."}')
 
 
-def _scan(cells: Any, wanted: Sequence[str]) -> _Sheet | None:
+def _scan(cells: Any, wanted: Sequence[str], merges: bool) -> _Sheet | None:
     if cells.start is None:
         return None
     head = [_texts(row) for row in cells.to_python(skip_empty_area=False, nrows=HEAD_ROWS)]
     found = [names_in(row, wanted) for row in head]
     at = max(range(len(head)), key=lambda at: (found[at], filled(head[at]) > 1, found[at] or filled(head[at])))
-    return _Sheet(cells, head, at, found[at])
+    return _Sheet(cells, head, at, found[at], cells.merged_cell_ranges if merges else [])
 
 
 def _texts(row: Sequence[Any]) -> list[str]:

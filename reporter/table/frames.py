@@ -3,6 +3,7 @@
 import datetime
 import sys
 from collections.abc import Callable, Mapping
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -35,24 +36,25 @@ def read_frame(frame: Any, request: Request) -> Contents:
     positions = find_columns(request.names, headers, _NAME)
     if _is(frame, "polars", "LazyFrame"):
         frame = frame.select(sorted({keys[position] for position in positions.values()})).collect()
+    decimal = request.decimal or "."
     columns = {
-        name: to_column(frame[keys[at]] if keys[at] in frame else frame.index.get_level_values(keys[at]), name)
+        name: _column(frame[keys[at]] if keys[at] in frame else frame.index.get_level_values(keys[at]), name, decimal)
         for name, at in positions.items()
     }
     found = {name: headers[position] for name, position in positions.items()}
-    source = Source(None, _NAME, "frame", found, positions, request.na, decimal=request.decimal or ".")
+    source = Source(None, _NAME, "frame", found, positions, request.na, decimal=decimal)
     return Contents(source, columns, _common_length(columns) if columns else len(frame), locate)
 
 
-def to_column(values: Any, name: str) -> Column:
+def _column(values: Any, name: str, decimal: str) -> Column:
     if _is(values, "pandas", "Series") or _is(values, "pandas", "Index"):
         values = values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
     if _is(values, "pandas", "Categorical"):
-        from reporter.table.arrow import strings
-
-        return Text(strings([cell_text(level) for level in values.categories.tolist()]), "category", values.codes)
+        return _from_categorical(values, decimal)
     if _is(values, "polars", "Series"):
-        return _from_polars(values, name)
+        if values.dtype != sys.modules["polars"].Object:
+            return _from_polars(values, name)
+        values = values.to_list()
     dtype = getattr(values, "dtype", None)
     if hasattr(values, "__arrow_array__") and (
         values.dtype.kind in "fiub" or getattr(dtype, "storage", "") == "pyarrow"
@@ -65,7 +67,7 @@ def to_column(values: Any, name: str) -> Column:
 
         codes, periods = values.factorize()
         return Text(strings([str(period) for period in periods]), "date", codes)
-    return _from_array(values, name)
+    return _from_array(values, name, decimal)
 
 
 def cell_text(value: Any, decimal: str = ".") -> str:
@@ -77,6 +79,8 @@ def cell_text(value: Any, decimal: str = ".") -> str:
         return (
             number_text(number) if number.is_integer() and abs(number) < 2**53 else repr(number).replace(".", decimal)
         )
+    if isinstance(value, Decimal):
+        return str(value).replace(".", decimal)
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
@@ -85,18 +89,25 @@ def _is(value: Any, module: str, kind: str) -> bool:
     return module in sys.modules and isinstance(value, getattr(sys.modules[module], kind))
 
 
+def _from_categorical(values: Any, decimal: str) -> Text:
+    from reporter.table.arrow import strings, whole
+
+    levels = values.categories
+    if _is(levels.dtype, "pandas", "StringDtype") and levels.dtype.storage == "pyarrow":
+        return Text(whole(levels.array.__arrow_array__()), "category", values.codes)
+    return Text(strings([cell_text(level, decimal) for level in levels.tolist()]), "category", values.codes)
+
+
 def _from_polars(series: Any, name: str) -> Column:
     from reporter.table.arrow import from_arrow
 
     polars = sys.modules["polars"]
-    if series.dtype == polars.Object:
-        return _from_array(series.to_list(), name)
     if series.dtype == polars.Int128:
         series = series.cast(polars.String)
     return from_arrow(series.to_arrow(), name, own_order=series.dtype == polars.Enum)
 
 
-def _from_array(values: Any, name: str) -> Column:
+def _from_array(values: Any, name: str, decimal: str) -> Column:
     # NumPy would round a list's long integers to floats, or turn its NaN into the word, to find one type for all.
     array = np.fromiter(values, object, len(values)) if isinstance(values, list | tuple) else np.asarray(values)
     missing = np.ma.getmaskarray(values) if _is(values, "numpy.ma", "MaskedArray") else None
@@ -104,10 +115,10 @@ def _from_array(values: Any, name: str) -> Column:
         raise DataError(f'Column "{name}" has the shape {array.shape}. It must hold one value for each row.')
     if array.dtype.kind in "fiub":
         return Numbers(array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("=")), missing)
-    return _from_objects(array if missing is None else np.ma.filled(values.astype(object), np.nan), name)
+    return _from_objects(array if missing is None else np.ma.filled(values.astype(object), np.nan), name, decimal)
 
 
-def _from_objects(array: Any, name: str) -> Column:
+def _from_objects(array: Any, name: str, decimal: str) -> Column:
     import pandas as pd
 
     from reporter.table.arrow import strings
@@ -127,7 +138,7 @@ def _from_objects(array: Any, name: str) -> Column:
     )
     if is_date:
         return Text(strings(pd.Index(distinct).astype(str).tolist()), "date", codes)
-    return Text(strings([cell_text(value) for value in distinct]), "cell", codes)
+    return Text(strings([cell_text(value, decimal) for value in distinct]), "cell", codes)
 
 
 def _common_length(columns: dict[str, Column]) -> int:

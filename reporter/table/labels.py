@@ -81,10 +81,18 @@ def _as_logical(found: Categories) -> Categories:
     return found
 
 
-def notice_gap_words(found: Categories, context: Context) -> None:
-    """`--na -99` replaces the usual tokens, so NA may have become a label without the user's meaning it to."""
+def notice_odd_labels(found: Categories, context: Context) -> None:
+    # `--na -99` replaces the usual tokens, so NA may have become a label without the user's meaning it to.
     if context.na != ("",) and (words := _GAP_WORDS.intersection(found.levels)):
         context.notice("label_looks_missing", labels=sorted(words))
+    joined = "\n".join(found.levels) + "\n"
+    if not joined.isascii() or any(mark in joined and f"{mark}\n" in joined for mark in ".,;"):
+        levels = set(found.levels)
+        for level in found.levels:
+            plain = unicodedata.normalize("NFKC", level).rstrip(".,;")
+            if plain != level and plain in levels:
+                context.notice("labels_nearly_alike", prominent=True, labels=[plain, level])
+                break
 
 
 def first_row(found: Categories, level: str) -> int:
@@ -103,7 +111,7 @@ def case_clash(found: Categories) -> tuple[str, str] | None:
 
 def check_labels(found: Categories, context: Context) -> None:
     """Stop where the labels may not tell the groups apart as the user does."""
-    notice_gap_words(found, context)
+    notice_odd_labels(found, context)
     if clash := case_clash(found):
         first, second = clash
         raise context.error(

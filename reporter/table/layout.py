@@ -39,7 +39,7 @@ def tidied(data: bytes, separator: str) -> bytes:
     if separator == " ":
         data = data.replace(b"\t", b" ")
         pairs = [(b"  ", b" "), (b"\n ", b"\n"), (b" \n", b"\n")]
-    elif b'"' in data and (b' "' in data or b'" ' in data):
+    elif b'"' in data and b" " in data and (b' "' in data or b'" ' in data):
         pairs = [(b'  "', b' "'), (b'"  ', b'" '), (mark + b' "', mark + b'"'), (b'" ' + mark, b'"' + mark)]
         pairs += [(b'\n "', b'\n"'), (b'" \n', b'"\n')]
     else:

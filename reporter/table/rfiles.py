@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rdata.parser import CharFlags, RObjectType, parse_data
+from rdata.parser import DEFAULT_ALTREP_MAP, CharFlags, RObjectType, parse_data
 
 from reporter.errors import DataError, suggestion
 from reporter.table.arrow import strings
@@ -28,7 +28,7 @@ def read(path: Path, request: Request) -> Contents:
     data, kind = unpacked(path), format_of(path)
     try:
         with warnings.catch_warnings(action="ignore"):  # about an extension that does not match the contents
-            parsed = parse_data(data)
+            parsed = parse_data(data, altrep_constructor_dict={**DEFAULT_ALTREP_MAP, b"deferred_string": _deferred})
     except Exception:
         _refuse_model(data, path)
         raise
@@ -54,6 +54,12 @@ def read(path: Path, request: Request) -> Contents:
         path, path.name, kind, headers, positions, request.na, title or None, decimal=request.decimal or "."
     )
     return Contents(source, columns, rows)
+
+
+def _deferred(state: Any) -> Any:
+    """R saves `as.character(numbers)` as the numbers, and rdata would spell their NA as "nan"."""
+    info, chars = DEFAULT_ALTREP_MAP[b"deferred_string"](state)
+    return info, [replace(char, value=None) if char.value == b"nan" else char for char in chars]
 
 
 def _refuse_model(data: bytes, path: Path) -> None:

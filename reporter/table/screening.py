@@ -70,7 +70,8 @@ def _apart(code: float, counts: Any, rest: Floats, rows: int) -> bool:
     if repeats < 2:
         return False
     if code < 0 <= rest[0]:  # nothing else is negative
-        return bool(gap >= 4 * spacing and (gap >= 4 or gap >= span))
+        off_scale = gap >= 4 * spacing and (gap >= 4 or gap >= span)
+        return bool(off_scale or (len(rest) > 20 and (code <= -7 or spacing >= 10)))
     if abs(code) < 10:  # a 9 is an ordinary count, dose or month, unless it stands off a short rating scale
         rating_scale = span == len(rest) - 1
         return bool(rating_scale and gap >= max(4, span) and repeats >= 5 and counts.sum() < rows / 5)

@@ -17,7 +17,7 @@ from reporter.table.labels import (
     distinct_labels,
     first_row,
     in_order,
-    notice_gap_words,
+    notice_odd_labels,
 )
 from reporter.table.numerals import DATE, NUMBER_LIKE, date_error, missing_numbers, parse_numbers
 
@@ -59,13 +59,13 @@ class TextColumn:
         return values
 
     def factor(self) -> Categories:
-        if self._column.kind in ("cell", "string") and not self._column.value_labels:
+        if self._column.kind in ("cell", "string") and not self._column.value_labels and self._starts_with_numbers():
             with suppress(DataError):
                 if not (np.abs(self._parsed) >= 2**53).any():
                     return categories_of(self._parsed)
         if clash := case_clash(self._found):
-            self._context.notice("labels_differ_in_case", prominent=True, labels=list(clash))
-        notice_gap_words(self._found, self._context)
+            self._context.notice("labels_nearly_alike", prominent=True, labels=list(clash))
+        notice_odd_labels(self._found, self._context)
         return in_order(self._found, self._column)
 
     def labels(self) -> Categories:
@@ -87,10 +87,13 @@ class TextColumn:
             values[values == float(token)] = np.nan
         return values
 
+    def _starts_with_numbers(self) -> bool:
+        head = [(cell or "").strip() for cell in self._column.cells[:5].to_pylist()]
+        return all(cell in self._context.na or NUMBER_LIKE.fullmatch(cell) for cell in head)
+
     def _holds_numbers(self) -> bool:
         """Whether the column is meant to be numeric, whatever has strayed into it."""
-        head = [(cell or "").strip() for cell in self._column.cells[:5].to_pylist()]
-        if all(cell in self._context.na or NUMBER_LIKE.fullmatch(cell) for cell in head):
+        if self._starts_with_numbers():
             with suppress(DataError):  # spares a column of plain numbers the listing of its distinct values
                 return self._parsed is not None
         return self._mostly(NUMBER_LIKE) or (len(self._found.levels) > _FEW and self._mostly(_WITH_UNIT))

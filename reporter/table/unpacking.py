@@ -46,7 +46,8 @@ def utf8_text(path: Path, encoding: str | None) -> tuple[bytes, str]:
     data = unpacked(path)
     if encoding is None:
         candidates = ["utf_8", "utf_16", "utf_32", "cp1252"]
-        match = from_bytes(data, cp_isolation=candidates, threshold=100, preemptive_behaviour=False).best()
+        # Sampling one character turns off the scoring of prose, by which a table in UTF-8 can lose to Windows-1252.
+        match = from_bytes(data, steps=1, chunk_size=1, cp_isolation=candidates, preemptive_behaviour=False).best()
         if match is None:
             raise DataError(
                 f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with --encoding."
