@@ -1,0 +1,23 @@
+from importlib.resources import files
+
+import jinja2
+import pandas as pd
+import pyreadstat
+
+from reporter.table import read_table
+
+
+def test_each_notice_has_its_wording(tmp_path):
+    frame = pd.DataFrame({"x": [1, 2, 3, -99, -99], "g": ["a", "A", "?", "a", "a"], "n": list("12121")})
+    pyreadstat.write_sav(frame, tmp_path / "a.sav", variable_value_labels={"x": {1: "yes", 2: "no", 3: "refused"}})
+    (tmp_path / "a.txt").write_text('7 8 9\nx y z\n"r1" 1 2 3\n"r2" 4 5 6\n')
+    table = read_table(tmp_path / "a.sav", list(frame))
+    table.variable("x"), table.screen("x"), table.factor("g"), table.variable("n")
+    notices = table.notices + read_table(tmp_path / "a.txt", ["x"]).notices
+
+    text = (files("reporter.templates") / "notices" / "reading.j2").read_text(encoding="utf-8")
+    macros = jinja2.Environment(undefined=jinja2.StrictUndefined).from_string(text).module
+    messages = {notice.code: getattr(macros, notice.code)(**notice.details) for notice in notices}
+    assert set(messages) == {name for name in vars(macros) if not name.startswith("_")}
+    assert all(message.endswith(".") and "\n" not in message for message in messages.values())
+    assert messages["outlying_codes"].startswith('"x" is -99 in 2 rows, far from its other values (1 to 3)')
