@@ -1,0 +1,9 @@
+"""Fit linear mixed models to group statistics, one at a time or as a batch of replicates."""
+
+from reporter.engine.checks import check_sample
+from reporter.engine.estimator import Estimator
+from reporter.engine.fit import Fit
+from reporter.engine.frame import centred_effects
+from reporter.engine.inference import Precision, Residuals, precision, residuals
+
+__all__ = ["Estimator", "Fit", "Precision", "Residuals", "centred_effects", "check_sample", "precision", "residuals"]

@@ -1,0 +1,107 @@
+"""The design of a whole analysis: its rows, populations, grouping factors and models."""
+
+from reporter import limits
+from reporter.design.columns import Column
+from reporter.design.grouping import Factor, Partition, Strata, arrange
+from reporter.design.model import Model, build_model
+from reporter.design.rows import Rows, columns_read, outcome_nodes
+from reporter.design.sample import Sample, draw
+from reporter.design.variables import Variables
+from reporter.errors import DataError, FormulaError, OptionError
+from reporter.formula import Formula, Group, groups_in
+from reporter.formula.tree import Call
+from reporter.options import Options, listed
+from reporter.table import Table
+
+
+class Design:
+    """The last of `formulas` is the model that the report is about."""
+
+    def __init__(self, table: Table, formulas: list[Formula], options: Options) -> None:
+        _check_sequence(formulas)
+        self.formula, self.options = formulas[-1], options
+        self.rows = Rows(table, columns_read(formulas, options), options)
+        self.strata = Strata(self.rows, options)
+        self._factors: dict[frozenset[str], Factor] = {}
+        self.factors, self.nested = arrange([self._factor(group) for group in self.formula.groups])
+        self._row_weights = self.rows.read(options.weights, "numbers") if options.weights else None
+        self._group_weights = self.rows.read(options.group_weights, "numbers") if options.group_weights else None
+        self._check_weights()
+        self.variables = Variables(self.rows, self._groups_of, self._row_weights)
+        nodes = outcome_nodes(self.formula, options)
+        self.outcomes = [Column((self.variables.outcome(node, self.formula.text),)) for node in nodes]
+        self.populations = listed(options.outcomes) or self.strata.populations
+        self.imputations = len(listed(options.plausible_values)) or self.strata.imputations
+        if self.strata.imputations not in (1, self.imputations):
+            raise OptionError(
+                f"There are {self.imputations} plausible values and {self.strata.imputations} imputations. They are "
+                "used in pairs, so their numbers must match."
+            )
+        if self.imputations > limits.IMPUTATIONS:
+            raise OptionError(f"The limit is {limits.IMPUTATIONS} plausible values.")
+
+    def model(self, formula: Formula) -> Model:
+        return build_model(formula, self.variables, self.factors)
+
+    def sample(self, population: int, imputation: int = 0, weighted: bool = True) -> Sample:
+        options = self.options
+        rows = self.strata.rows(0 if options.outcomes else population, imputation % self.strata.imputations)
+        outcome = self.outcomes[self.outcome_index(population, imputation)]
+        sample = draw(rows, self.rows.count, outcome, self.factors, self.nested)
+        if options.weighted and weighted:
+            sample = sample.with_weights(self._row_weights, self._group_weights, options.weight_scaling == "size")
+        return sample.standardized() if self.standardized else sample
+
+    def outcome_index(self, population: int, imputation: int) -> int:
+        return population if self.options.outcomes else imputation % len(self.outcomes)
+
+    @property
+    def standardized(self) -> bool:
+        return bool(self.options.outcomes) and self.options.standardize
+
+    def split_by(self, call: Call, text: str) -> Group:
+        """The grouping factor of a `within()` or `between()`: the one it names, or else the innermost."""
+        if node := call.option("group"):
+            return groups_in(node, text)[-1]
+        if not self.factors or not self.nested:
+            example = self.factors[0].name if self.factors else "school"
+            raise FormulaError(f"Say which groups are meant, as in {call.function}(x, {example}).", text, *call.span)
+        return self.factors[0].columns
+
+    def _groups_of(self, call: Call, text: str) -> Partition:
+        return self._factor(self.split_by(call, text)).groups
+
+    def _factor(self, group: Group) -> Factor:
+        if (key := frozenset(group)) not in self._factors:
+            self._factors[key] = self.strata.factor(self.rows, group)
+        return self._factors[key]
+
+    def _check_weights(self) -> None:
+        if self.options.weighted and len(self.factors) > 1:
+            names = " and ".join(factor.name for factor in self.factors)
+            raise OptionError(f"Sampling weights need one grouping factor or none, and this model has {names}.")
+        if self._group_weights is None:
+            return
+        if not self.factors:
+            raise OptionError("--group-weights needs a random term such as (1 | school). For rows, use --weights.")
+        (factor,) = self.factors
+        for row in factor.groups.exceptions(self._group_weights)[:1]:
+            others = self._group_weights[factor.groups.codes == factor.groups.codes[row]]
+            raise DataError(
+                f'The group weight "{self.options.group_weights}" must be constant within each {factor.name}, but it '
+                f"is {self._group_weights[row]:.10g} at {self.rows.locate(row)} and {others[-1]:.10g} elsewhere in "
+                f"that {factor.name}."
+            )
+
+
+def _check_sequence(formulas: list[Formula]) -> None:
+    last = formulas[-1]
+    for formula in formulas[:-1]:
+        if formula.outcome != last.outcome:
+            problem = "The models of a sequence share one outcome. To compare outcomes, use --outcomes."
+            raise FormulaError(problem, formula.text, *formula.outcome.span)
+        if set(map(frozenset, formula.groups)) != set(map(frozenset, last.groups)):
+            raise FormulaError(
+                f'"{formula.text}" and "{last.text}" have different grouping factors. The models of a sequence need '
+                "the same ones, because one empty model is the base of all their R²s."
+            )

@@ -1,0 +1,135 @@
+"""Choose the rows, once: complete on every column that any model of the analysis uses."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import numpy as np
+
+from reporter.arrays import Array, compact
+from reporter.errors import DataError
+from reporter.formula import Formula, groups_in
+from reporter.formula.tree import Brackets, Call, Chain, Name, Negative, Node, walk
+from reporter.formula.tree import Literal as Constant
+from reporter.options import Options, listed
+from reporter.table import Categories, Table
+
+Role = Literal["numbers", "variable", "factor", "labels", "groups"]  # each is a method of Table
+Read = tuple[str, Role]
+
+
+def reads(node: Node, role: Role, text: str) -> Iterator[Read]:
+    """The columns under a node, each with the way in which it has to be read."""
+    match node:
+        case Name(name):
+            yield name, role
+        case Call("factor" | "as.factor" | "relevel", subject):
+            yield from reads(subject, "factor", text)
+        case Call("within" | "between", subject):
+            yield from reads(subject, "variable", text)
+            if group := node.option("group"):
+                yield from ((name, "groups") for name in groups_in(group, text)[-1])
+        case Call("I", inner) | Brackets(inner):
+            yield from reads(inner, role, text)
+        case Call(_, inner) | Negative(inner):
+            yield from reads(inner, "numbers", text)
+        case Chain(first, rest):
+            for operand in (first, *(operand for _, operand in rest)):
+                yield from reads(operand, "factor" if compares_text(node) else "numbers", text)
+
+
+def compares_text(chain: Chain) -> bool:
+    operands = (chain.first, *(operand for _, operand in chain.rest))
+    return any(isinstance(each, Constant) and isinstance(each.value, str) for each in operands)
+
+
+def outcome_nodes(formula: Formula, options: Options) -> list[Node]:
+    """The formula's outcome, or the columns that stand in for it."""
+    names = listed(options.plausible_values) or listed(options.outcomes)
+    if names and not isinstance(formula.outcome, Name):
+        raise DataError("With several outcome columns, the formula's outcome is only a name for them: y ~ x + …")
+    used = {part.name for variable in formula.variables for part in walk(variable) if isinstance(part, Name)}
+    if both := [name for name in names if name in used]:
+        raise DataError(f'"{both[0]}" is both an outcome and a predictor.')
+    return [Name(name) for name in names] or [formula.outcome]
+
+
+def columns_read(formulas: list[Formula], options: Options) -> list[Read]:
+    """What decides whether a row is complete."""
+    found: list[Read] = []
+    for formula in formulas:
+        found += [read for node in outcome_nodes(formula, options) for read in reads(node, "numbers", formula.text)]
+        found += [read for node in formula.variables for read in reads(node, "variable", formula.text)]
+        found += [(name, "groups") for group in formula.groups for name in group]
+    found += [(name, "labels") for name in listed(options.by)]
+    return list(dict.fromkeys(found))
+
+
+def column_names(formulas: list[Formula], options: Options) -> list[str]:
+    others = [name for name in (options.weights, options.group_weights, options.imputation) if name]
+    return list(dict.fromkeys([*(name for name, _ in columns_read(formulas, options)), *others]))
+
+
+class Rows:
+    """The table, seen through the chosen rows."""
+
+    def __init__(self, table: Table, needed: list[Read], options: Options) -> None:
+        self.table = table
+        self.needed = needed
+        self.dropped: list[tuple[str, str, int]] = []  # cause, column, rows; a row counts under its first cause
+        self._keep: Array | None = None
+        self._read: dict[Read, Any] = {}
+        if options.imputation:
+            self._drop("original", options.imputation, table.numbers(options.imputation) == 0)
+            needed = [*needed, (options.imputation, "numbers")]
+        for name, role in needed:
+            values = getattr(table, role)(name)
+            values = values.codes if isinstance(values, Categories) else values
+            if values.dtype.kind == "f":
+                if not math.isfinite(np.add.reduce(values)):
+                    self._drop("missing", name, np.isnan(values))
+            elif len(values) and values.min() < 0:
+                self._drop("missing", name, values < 0)
+        for name in filter(None, (options.weights, options.group_weights)):
+            self._check_weights(name)
+        self.index = None if self._keep is None else np.flatnonzero(self._keep)
+        self.count = table.rows if self.index is None else len(self.index)
+        if not self.count:
+            causes = "".join(f" {count:,} fail on {name}." for _, name, count in self.dropped)
+            raise DataError(f"{table.source.name} has no row that is complete on the model's columns.{causes}")
+
+    def _drop(self, cause: str, name: str, unusable: Array) -> None:
+        if self._keep is not None:
+            unusable = unusable & self._keep
+        if count := int(np.count_nonzero(unusable)):
+            self.dropped.append((cause, name, count))
+            self._keep = ~unusable if self._keep is None else self._keep & ~unusable
+
+    def _check_weights(self, name: str) -> None:
+        weights = self.table.numbers(name)
+        bad = ~((weights >= 0) & np.isfinite(weights))
+        if len(found := np.flatnonzero(bad if self._keep is None else bad & self._keep)):
+            value = weights[found[0]]
+            raise DataError(
+                f'The weight "{name}" is {"missing" if np.isnan(value) else f"{value:g}"} at '
+                f"{self.table.locate(int(found[0]))}. Every row needs a finite weight that is not negative."
+            )
+        self._drop("zero_weight", name, weights == 0)
+
+    def read(self, name: str, role: Role) -> Any:
+        """Numbers, group codes, or categories without their unused levels."""
+        if (name, role) not in self._read:
+            values = getattr(self.table, role)(name)
+            if isinstance(values, Categories):
+                codes, present = compact(self._chosen(values.codes), len(values.levels))
+                values = Categories(codes, tuple(values.levels[level] for level in present))
+            else:
+                values = self._chosen(values)
+            self._read[name, role] = values
+        return self._read[name, role]
+
+    def _chosen(self, values: Array) -> Array:
+        return values if self.index is None else values[self.index]
+
+    def locate(self, position: int) -> str:
+        return self.table.locate(int(position if self.index is None else self.index[position]))

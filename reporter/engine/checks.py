@@ -1,0 +1,59 @@
+"""What cannot be estimated, refused in plain words before any fit."""
+
+import numpy as np
+
+from reporter.arrays import Array
+from reporter.engine.frame import Frame
+from reporter.errors import EstimationError
+from reporter.sums import ALIASED, Summary
+
+NOTHING = 1e-12  # of the least-squares residual variance
+
+
+def check_sample(summary: Summary) -> None:
+    sample = summary.sample
+    for name, sums in zip(sample.names, summary.levels, strict=False):
+        if sums.groups.count < 2:
+            raise EstimationError(f"There is only one {name}, so variance between groups cannot be estimated.")
+        if sums.groups.count == sample.count:
+            raise EstimationError(
+                f"Every {name} has a single row, so variance within groups cannot be told from variance between them."
+            )
+        if sums.weight @ (sums.size - 1) <= 0:
+            raise EstimationError(
+                f"The row weights sum to less than one in the average {name}. Use --weight-scaling size."
+            )
+    if not summary.levels[0].from_working[:, -1].any():
+        raise EstimationError(f"{sample.outcome.name} is constant, so there is no variance to explain.")
+
+
+def check_model(summary: Summary, frame: Frame, transforms: list[Array]) -> None:
+    """`transforms` holds [X y] in each level's working columns."""
+    sample = summary.sample
+    if sample.count <= frame.rank:
+        raise EstimationError(
+            f"The model has {len(frame.kept):,} coefficients and only {sample.count:,} rows. It needs more rows than "
+            "coefficients."
+        )
+    if frame.scale <= ALIASED * np.linalg.norm(summary.levels[0].from_working[:, -1]):
+        raise EstimationError(
+            f"The predictors fit {sample.outcome.name} perfectly. One of them may be a copy of it, or a part of it."
+        )
+    for name, sums, transform in zip(sample.names, summary.levels, transforms, strict=False):
+        rank = check_residual(transform[1:].T @ sums.within @ transform[1:], sums.weight @ sums.size, summary, name)
+        if sums.groups.count <= frame.rank - rank:
+            raise EstimationError(
+                f"The sample is too small: {frame.rank - rank} coefficients describe whole groups, and {name} has only "
+                f"{sums.groups.count} groups. No variance between them is left to estimate."
+            )
+
+
+def check_residual(products: Array, rows: float, summary: Summary, name: str) -> int:
+    """Some of y must be left after X and the group's own effects. Gives the rank of what is left of X."""
+    ranks = [np.count_nonzero(np.linalg.eigvalsh(part) > NOTHING * rows) for part in (products[:-1, :-1], products)]
+    if ranks[0] == ranks[1]:
+        raise EstimationError(
+            f"Within each {name}, {summary.sample.outcome.name} is constant or the model fits it perfectly, so the "
+            "residual variance cannot be estimated. The groups may have too few rows for this model."
+        )
+    return int(ranks[0])

@@ -1,0 +1,102 @@
+"""Standard errors and degrees of freedom of the coefficients, and the residuals that they rest on."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from reporter.arrays import Array
+from reporter.engine.estimator import Estimator
+
+STEP = 1e-4
+CHUNK_NUMBERS = 1_000_000
+
+
+class Precision(NamedTuple):
+    variance: Array  # (column,)
+    freedom: Array  # (column,)
+
+
+class Residuals(NamedTuple):
+    residual: Array  # (row,): y − Xβ − Zu
+    effects: list[Array]  # for each factor, (effect, group): the predicted u, for the centred columns
+
+
+def residuals(estimator: Estimator) -> Residuals:
+    frame, sample, solution = estimator.frame, estimator.summary.sample, estimator.solution
+    effects = estimator.likelihood.effects(solution.relative) if sample.groups else []
+    transform = np.column_stack([frame.random, frame.fixed @ solution.contrast[0]])
+    residual = np.empty(sample.count)
+    for part in _parts(estimator):
+        *z, residual[part] = estimator.columns(transform, part)
+        for groups, span, predicted in zip(sample.groups, frame.factors, effects, strict=True):
+            residual[part] -= (z[span] * predicted[:, groups.codes[part]]).sum(axis=0)
+    back = [frame.to_effects[span, span] * frame.scale for span in frame.factors]
+    return Residuals(residual * frame.scale, [a @ b for a, b in zip(back, effects, strict=True)])
+
+
+def precision(estimator: Estimator) -> Precision:
+    """Cluster-robust under sampling weights, least-squares without groups, and otherwise Satterthwaite's."""
+    frame, sample = estimator.frame, estimator.summary.sample
+    if sample.weighted:
+        return _sandwich(estimator)
+    if sample.groups:
+        return _satterthwaite(estimator)
+    freedom = sample.count - frame.rank
+    return Precision(frame.scale**2 / freedom * (frame.to_beta**2).sum(axis=1), np.full(len(frame.kept), freedom))
+
+
+def _unscaled(inverse: Array, contrast: Array, rss: Array) -> Array:
+    """(X'V⁻¹X)⁻¹ from S⁻¹."""
+    return (inverse - contrast[:, :, None] * contrast[:, None] / rss[:, None, None])[:, :-1, :-1]
+
+
+def _satterthwaite(estimator: Estimator) -> Precision:
+    """df = 2/var(log v) for a coefficient's variance v, by the delta method on the profiled deviance.
+
+    var(log v) = 2·∇'H⁻¹∇ + 2/freedom, where the last term is the uncertainty of σ² at a given G.
+    """
+    space, frame, relative = estimator.space, estimator.frame, estimator.solution.relative
+    chart, count = space.chart(relative), len(space.pattern.rows)
+    # Forward differences along matrices that keep G valid, at two distances, give second-order accuracy.
+    probes = STEP * chart.frame @ space.pattern.probes @ chart.frame.swapaxes(1, 2)
+    points = np.concatenate([relative, relative + probes, relative + 2 * probes])
+    at = estimator.likelihood.evaluate(points, np.zeros(len(points), int))
+    sigma2 = frame.scale**2 * at.rss / estimator.freedom
+    variance = ((frame.to_beta @ _unscaled(at.inverse, at.contrast, at.rss)) * frame.to_beta).sum(axis=2)
+    variance *= sigma2[:, None]
+
+    def derivative(values: Array) -> Array:
+        differences = 4 * values[1 : count + 1] - values[count + 1 :] - 3 * values[0]
+        return space.pattern.from_probes @ differences / (2 * STEP)
+
+    tangents = chart.tangents(np.linalg.inv(chart.frame))[0]
+    curvature = derivative(space.vector(chart.frame.swapaxes(1, 2) @ at.gradient @ chart.frame))
+    hessian = tangents @ (curvature + curvature.T) / 2 @ tangents.T + chart.derivatives(at.gradient[:1])[1][0]
+    values, vectors = np.linalg.eigh(hessian)
+    determined = values > 1e-6 * np.abs(curvature).max()
+    slopes = vectors[:, determined].T @ tangents @ derivative(np.log(np.where(variance > 0, variance, 1)))
+    spread = (slopes**2 / values[determined, None]).sum(axis=0)
+    return Precision(variance[0], 1 / (spread + 1 / estimator.freedom))
+
+
+def _sandwich(estimator: Estimator) -> Precision:
+    """Each unit's score is Σ w·x·(y − Xβ − Zu) over its rows. The factor J/(J − 1) is Stata's."""
+    frame, sample = estimator.frame, estimator.summary.sample
+    if sample.groups:
+        at = estimator.likelihood.evaluate(estimator.solution.relative, np.zeros(1, int))
+        bread = _unscaled(at.inverse, at.contrast, at.rss)[0]
+    else:
+        bread = np.eye(frame.rank) / estimator.rows
+    weighted = residuals(estimator).residual * sample.total_weights()
+    scores = np.zeros((frame.rank, units := sample.units.count))
+    for part in _parts(estimator):
+        for total, column in zip(scores, estimator.columns(frame.fixed[:, :-1], part), strict=True):
+            total += np.bincount(sample.units.codes[part], column * weighted[part], units)
+    influence = frame.to_beta @ bread @ scores
+    return Precision((influence**2).sum(axis=1) * units / (units - 1), np.full(len(frame.kept), units - 1.0))
+
+
+def _parts(estimator: Estimator) -> list[slice]:
+    sample = estimator.summary.sample
+    step = max(CHUNK_NUMBERS // len(estimator.sums.columns), sample.units.count if sample.weighted else 1)
+    return [slice(start, start + step) for start in range(0, sample.count, step)]

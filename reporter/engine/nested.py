@@ -1,0 +1,166 @@
+"""The likelihood of nested factors, from the innermost groups' sums.
+
+For one group with C = [outer Z, X, y], write Z'Z = R'R and Z'C = R'U. With LL' = I + RGR',
+
+    C'V⁻¹C = (C'C − U'U) + (L⁻¹U)'(L⁻¹U)      and      log|V| = log|LL'|.
+
+Summed over a parent's groups, these are the parent's cross-products, and the same step repeats one level up.
+Axes throughout: (batch, effect, column, group).
+"""
+
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from reporter.arrays import Array, diagonal, eliminate, member_value, weighted_scatter
+from reporter.design import Model
+from reporter.engine.frame import Frame
+from reporter.engine.profile import Evaluation, for_replicates, profile
+from reporter.sums import Summary, Totals
+
+RANK = 1e-11  # a group's slope column counts as constant below this share of its sum of squares
+
+
+def root(products: Array) -> Array:
+    """[Z'Z | Z'C] to [R | U]."""
+    return eliminate(products, RANK * diagonal(products) + 1e-22 * diagonal(products).max(axis=-2, keepdims=True))
+
+
+def decorrelate(factor: Array, relative: Array, right: Array) -> tuple[Array, Array]:
+    """L⁻¹·right, and each group's log|LL'|, where LL' = I + RGR' for R = `factor`."""
+    size = factor.shape[1]
+    rows = np.empty((len(relative), size, size + right.shape[2], factor.shape[3]))
+    spread = relative[:, None] @ factor if size > 1 else relative[..., None] * factor
+    np.einsum("...acj,...dcj->...adj", spread, factor, out=rows[:, :, :size])
+    rows[:, :, size:] = right
+    diagonal(rows)[...] += 1
+    eliminate(rows)
+    return rows[:, :, size:], 2 * np.log(diagonal(rows).prod(axis=1))
+
+
+def pairs(left: Array, right: Array) -> Array:
+    """left'·right in each group."""
+    return np.einsum("...acj,...adj->...cdj", left, right)
+
+
+def times(left: Array, right: Array) -> Array:
+    """left·right in each group."""
+    return np.einsum("...acj,...cdj->...adj", left, right)
+
+
+def scatter(rows: Array, weights: Array) -> Array:
+    """Σ_j w_j U_j'U_j."""
+    return ((rows * weights[:, None, None]) @ rows.swapaxes(2, 3)).sum(axis=1)
+
+
+def group_gradient(factor: Array, explained: Array, weights: Array) -> Array:
+    """Σ_j w_j R̃'(I − F)R̃, where F = `explained` is ŨΩŨ' and the tilde stands for L⁻¹."""
+    rest = factor - times(explained, factor)
+    return ((factor * weights[:, None, None]) @ rest.swapaxes(2, 3)).sum(axis=1)
+
+
+class Tree:
+    """What does not depend on weights: the innermost [R | U], and which groups belong to which."""
+
+    def __init__(self, summary: Summary, model: Model, frame: Frame) -> None:
+        sums = summary.levels[0]
+        self.spans = frame.factors
+        self.columns = np.concatenate([frame.random, frame.fixed], axis=1)
+        means = self.columns[0, :, None] + self.columns[1:].T @ sums.means
+        effects = len(frame.factor_of)
+        products = (means[:effects] * sums.size)[:, None] * means
+        zero = np.zeros_like(sums.means)
+        within = np.stack([sums.slope_within.get(column, zero) for _, column in model.effects])
+        products += self.columns[1:].T @ (frame.to_effects.T @ within.reshape(effects, -1)).reshape(within.shape)
+        partitions = summary.sample.groups
+        self.parents = [member_value(b.codes, a.codes, a.count) for a, b in pairwise(partitions)]
+        self.starts = [np.flatnonzero(np.diff(parent, prepend=-1)) for parent in self.parents]
+        size = self.spans[0].stop
+        self.root = root(products[None, :size].copy())
+        self.outer_rows = products[None, size:, size:]
+        if self.parents:
+            rest = self.root[:, :, size:]
+            self.outer_rows = self.to_parents(0, self.outer_rows - pairs(rest[:, :, : effects - size], rest))
+
+    def to_parents(self, level: int, values: Array) -> Array:
+        return np.add.reduceat(values, self.starts[level], axis=-1)
+
+
+class Level(NamedTuple):
+    factor: Array  # L⁻¹R
+    rest: Array  # L⁻¹U
+    weights: Array
+
+
+class NestedLikelihood:
+    def __init__(self, tree: Tree, totals: Totals, gram: Array, freedom: Array, reml: bool) -> None:
+        self.tree, self.freedom, self.reml = tree, freedom, reml
+        self.weights = [totals.weights]
+        for starts in tree.starts:
+            self.weights.append(self.weights[-1][:, starts])
+        self.width = gram.shape[-1]
+        self.residual = gram - sum(weighted_scatter(row[-self.width :], totals.weights) for row in tree.root[0])
+
+    def _ascend(self, relative: Array, which: Array) -> tuple[list[Level], Array, Array]:
+        tree, width = self.tree, self.width
+        products, deviance = for_replicates(self.residual, which), np.zeros(len(relative))
+        roots, outer_rows, levels = tree.root, tree.outer_rows, []
+        for index, span in enumerate(tree.spans):
+            size, weights = span.stop - span.start, for_replicates(self.weights[index], which)
+            outer = relative.shape[1] - span.stop
+            if index:
+                roots = root(outer_rows[:, :size].copy())
+                products = products - scatter(roots[:, :, -width:], weights)
+            solved, log_determinant = decorrelate(roots[:, :, :size], relative[:, span, span], roots)
+            rest = solved[:, :, size:]
+            products = products + scatter(rest[:, :, outer:], weights)
+            deviance += (log_determinant * weights).sum(axis=1)
+            levels.append(Level(solved[:, :, :size], rest, weights))
+            if outer:
+                gained = pairs(rest[:, :, :outer], rest)
+                if index:
+                    gained += outer_rows[:, size:, size:] - pairs(roots[:, :, size : size + outer], roots[:, :, size:])
+                outer_rows = tree.to_parents(index, gained) + (0 if index else outer_rows)
+        return levels, products, deviance
+
+    def _descend(self, levels: list[Level], relative: Array) -> list[tuple[Array, Any]]:
+        """Each level's L⁻¹U for [X y] net of the effects above it, and those effects' uncertainty as it sees them."""
+        results: list[tuple[Array, Any]] = []
+        above: list[tuple[Array, Array]] = []  # nearest ancestor first: its K = (G⁻¹ + Z'V⁻¹Z)⁻¹, and Y = K·Z'V⁻¹C
+        for index in reversed(range(len(levels))):
+            factor, rest, _ = levels[index]
+            if above:
+                above = [(k[..., self.tree.parents[index]], y[..., self.tree.parents[index]]) for k, y in above]
+            net = rest
+            uncertainty: Any = 0
+            for k, y in above:
+                head = net[:, :, : k.shape[1]]
+                uncertainty = uncertainty + times(times(head, k), head.swapaxes(1, 2))
+                net = net[:, :, k.shape[1] :] - times(head, y)
+            results.insert(0, (net, uncertainty))
+            if index:
+                g = relative[:, self.tree.spans[index], self.tree.spans[index]]
+                spread = g[:, None] @ factor
+                above.insert(0, (g[..., None] - pairs(spread, spread), pairs(spread, rest)))
+        return results
+
+    def evaluate(self, relative: Array, which: Array) -> Evaluation:
+        levels, products, deviance = self._ascend(relative, which)
+        at = profile(products, for_replicates(self.freedom, which), self.reml)
+        gradient = np.zeros_like(relative)
+        for span, level, (net, uncertainty) in zip(
+            self.tree.spans, levels, self._descend(levels, relative), strict=True
+        ):
+            explained = times(at.slope[:, None] @ net, net.swapaxes(1, 2))
+            explained += uncertainty
+            gradient[:, span, span] = group_gradient(level.factor, explained, level.weights)
+        return Evaluation(deviance + at.deviance, gradient, at.contrast, at.rss, at.inverse)
+
+    def effects(self, relative: Array) -> list[Array]:
+        levels, products, _ = self._ascend(relative, np.zeros(1, int))
+        contrast = profile(products, self.freedom, self.reml).contrast[0]
+        return [
+            relative[0, span, span] @ (contrast @ pairs(level.factor, net)[0])
+            for span, level, (net, _) in zip(self.tree.spans, levels, self._descend(levels, relative), strict=True)
+        ]

@@ -1,0 +1,61 @@
+"""Profile β and σ² out of the likelihood. Every structure reduces to S = [X y]'V⁻¹[X y], with V = I + ZGZ', G = T/σ²."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from reporter.arrays import Array
+
+
+class Profile(NamedTuple):
+    deviance: Array  # (batch,), without log|V| and constants
+    inverse: Array  # (batch, m, m): S⁻¹
+    contrast: Array  # (batch, m): c = (−β, 1), so that the residual is [X y]c
+    rss: Array  # (batch,): c'Sc
+    slope: Array  # (batch, m, m): Ω = ∂deviance/∂S
+
+
+def profile(products: Array, freedom: Array, reml: bool) -> Profile:
+    """The deviance is freedom·log(rss), and under REML also log|X'V⁻¹X| = log|S| − log(rss)."""
+    inverse = np.linalg.inv(products)
+    rss = 1 / inverse[:, -1, -1]
+    contrast = inverse[:, -1] * rss[:, None]
+    power = freedom - reml
+    deviance = power * np.log(rss)
+    slope = (inverse[:, -1] * power[:, None])[:, :, None] * contrast[:, None, :]
+    if reml:
+        deviance += np.linalg.slogdet(products)[1]
+        slope += inverse
+    return Profile(deviance, inverse, contrast, rss, slope)
+
+
+class Evaluation(NamedTuple):
+    deviance: Array  # (batch,)
+    gradient: Array  # (batch, effect, effect): ∂deviance/∂G
+    contrast: Array
+    rss: Array
+    inverse: Array
+
+
+class Likelihood(Protocol):
+    def evaluate(self, relative: Array, which: Array) -> Evaluation:
+        """At each G in `relative` (batch, effect, effect), for the replicates numbered in `which`."""
+
+    def effects(self, relative: Array) -> list[Array]:
+        """For each factor, (effect, group): the predicted random effects of the first replicate."""
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    relative: Array  # (batch, effect, effect): G
+    deviance: Array
+    contrast: Array
+    rss: Array
+    converged: Array
+    iterations: int
+
+
+def for_replicates(array: Array, which: Array) -> Array:
+    """The entries of a batch. An array that all replicates share has one entry, and broadcasts."""
+    return array if len(array) == 1 else array[which]

@@ -1,0 +1,15 @@
+"""Stated limits, each checked before the work or memory that it guards."""
+
+FORMULA_CHARACTERS = 10_000
+FORMULA_NESTING = 40
+DESIGN_COLUMNS = 1_000
+RANDOM_EFFECTS = 12  # for one grouping factor
+GROUPING_FACTORS = 8
+POLYNOMIAL_DEGREE = 12
+MODELS = 50
+POPULATIONS = 500
+COMPARISONS = 5_000
+IMPUTATIONS = 200
+REPLICATES = 100_000
+CROSSED_EFFECTS = 10_000  # random effects outside the factor with most groups: they share one dense matrix
+BOOTSTRAP_NUMBERS = 400_000_000  # doubles that a bootstrap holds at one time, 3.2 GB

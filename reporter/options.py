@@ -1,0 +1,124 @@
+"""Everything that can be said about an analysis, whether by flag, by keyword or in TOML."""
+
+import math
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from reporter import limits
+from reporter.errors import OptionError, suggestion
+
+Variance = Annotated[float, Meta(ge=0, le=1e100)]
+Number = Annotated[float, Meta(ge=-1e100, le=1e100)]
+GroupSize = Annotated[float, Meta(ge=1)] | Literal["inf"]
+Names = str | list[str]
+S = TypeVar("S", bound=Struct)
+
+
+class Variances(Struct, forbid_unknown_fields=True, frozen=True):
+    sigma2: Annotated[float, Meta(gt=0, le=1e100)]
+    tau2: Variance
+
+
+class Published(Struct, forbid_unknown_fields=True, frozen=True):
+    """One population's published numbers: Williams's components, or a table's variance components."""
+
+    beta: Number | list[Number] | None = None
+    var_x: Variance | list[list[Number]] | None = None
+    var_u: Annotated[float, Meta(gt=0, le=1e100)] | None = None
+    terms: list[str] | None = None
+    empty: Variances | None = None
+    model: Variances | None = None
+
+
+class Presentation(Struct, forbid_unknown_fields=True, frozen=True):
+    """What can change when a saved result is rendered again."""
+
+    title: str | None = None
+    authors: list[str] = []
+    sections: list[str] | None = None
+    paper: Literal["a4", "letter"] = "a4"
+
+
+class Options(Presentation, forbid_unknown_fields=True, frozen=True):
+    formula: Names = []
+    by: Names = []
+    outcomes: Names = []
+    standardize: bool = True
+    reference: str | int | None = None
+    compare: Literal["reference", "pairs", "waves"] | None = None
+    n: GroupSize | dict[str, GroupSize] | None = None
+    method: Literal["reml", "ml"] | None = None
+    bootstrap: Annotated[int, Meta(ge=0, le=limits.REPLICATES)] = 2000
+    seed: Annotated[int, Meta(ge=0)] = 1
+    check: Literal["auto", "require", "off"] = "auto"
+    check_timeout: Annotated[float, Meta(gt=0, le=1e6)] = 900
+    contributions: bool = False
+    weights: str | None = None
+    group_weights: str | None = None
+    weight_scaling: Literal["size", "none"] = "size"
+    plausible_values: Names = []
+    imputation: str | None = None
+    na: list[str] | None = None
+    sheet: str | None = None
+    decimal: Literal[".", ","] | None = None
+    encoding: str | None = None
+    labels: dict[str, str] = {}
+    populations: dict[str, Published] = {}
+
+    @property
+    def weighted(self) -> bool:
+        return bool(self.weights or self.group_weights)
+
+    @property
+    def reml(self) -> bool:
+        return self.method != "ml" and not self.weighted
+
+    def __post_init__(self) -> None:
+        outcomes, values = listed(self.outcomes), listed(self.plausible_values)
+        if self.weighted and self.method == "reml":
+            raise OptionError("Sampling weights are fitted by pseudo-maximum likelihood. Leave out --method reml.")
+        if outcomes and (self.by or values):
+            other = "--by" if self.by else "--plausible-values"
+            raise OptionError(f"--outcomes cannot be combined with {other}. Run one analysis for each outcome.")
+        for flag, names in (("--outcomes", outcomes), ("--plausible-values", values), ("--by", listed(self.by))):
+            if repeated := [name for name in names if names.count(name) > 1]:
+                raise OptionError(f'{flag} names "{repeated[0]}" twice.')
+            if len(names) == 1 and flag != "--by":
+                raise OptionError(f"{flag} needs two or more columns. Put a single outcome in the formula.")
+        if self.reference is not None and self.compare not in (None, "reference"):
+            raise OptionError(f"--reference cannot be combined with --compare {self.compare}.")
+        if self.bootstrap == 1:
+            raise OptionError("One replicate gives no interval. Use --bootstrap 0 for none; the default is 2000.")
+        if len(listed(self.formula)) > limits.MODELS:
+            raise OptionError(f"A sequence can hold at most {limits.MODELS} models.")
+
+
+def listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else names
+
+
+def group_size(value: GroupSize) -> float:
+    return math.inf if value == "inf" else value
+
+
+def validated(settings: dict[str, Any], kind: type[S]) -> S:
+    """Check settings by name, type and range."""
+    for key in settings:
+        if key not in kind.__struct_fields__:
+            raise OptionError(f'"{key}" is not a setting.{suggestion(key, kind.__struct_fields__)}')
+    try:
+        return msgspec.convert(msgspec.to_builtins(settings, enc_hook=_plain), kind)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at `$.")
+        key = place.rstrip("`")
+        given = f" = {settings[key]!r}" if key in settings else ""
+        raise OptionError(f"The setting {key}{given} is not valid. {problem}.") from None
+
+
+def _plain(value: Any) -> Any:
+    """NumPy and pandas values as Python's own."""
+    if not hasattr(value, "tolist"):
+        raise OptionError(f"A {type(value).__name__} cannot be used as a setting.")
+    return value.tolist()
