@@ -1,6 +1,7 @@
 """Everything that can be said about an analysis, whether by flag, by keyword or in TOML."""
 
 import math
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -53,7 +54,7 @@ class Options(Presentation, forbid_unknown_fields=True, frozen=True):
     bootstrap: Annotated[int, Meta(ge=0, le=limits.REPLICATES)] = 2000
     seed: Annotated[int, Meta(ge=0)] = 1
     check: Literal["auto", "require", "off"] = "auto"
-    check_timeout: Annotated[float, Meta(gt=0, le=1e6)] = 900
+    check_timeout: Annotated[float, Meta(gt=0, le=1e6)] = 600
     contributions: bool = False
     weights: str | None = None
     group_weights: str | None = None
@@ -99,8 +100,19 @@ def listed(names: Names) -> list[str]:
     return [names] if isinstance(names, str) else names
 
 
-def group_size(value: GroupSize) -> float:
-    return math.inf if value == "inf" else value
+def stored_size(n: float) -> GroupSize:
+    """JSON has no infinity."""
+    return "inf" if math.isinf(n) else n
+
+
+def given_sizes(n: GroupSize | dict[str, GroupSize] | None, factors: Sequence[str]) -> list[float | None]:
+    """The user's representative size for each grouping factor. A bare number is the innermost factor's."""
+    if n is not None and not factors:
+        raise OptionError("--n is a group size, and this model has no groups.")
+    given = n if isinstance(n, dict) else {} if n is None else {factors[0]: n}
+    for name in given.keys() - factors:
+        raise OptionError(f'--n names "{name}", which is not a grouping factor.{suggestion(name, factors)}')
+    return [float(given[name]) if name in given else None for name in factors]
 
 
 def validated(settings: dict[str, Any], kind: type[S]) -> S:

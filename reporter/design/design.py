@@ -1,5 +1,7 @@
 """The design of a whole analysis: its rows, populations, grouping factors and models."""
 
+from dataclasses import replace
+
 from reporter import limits
 from reporter.design.columns import Column
 from reporter.design.grouping import Factor, Partition, Strata, arrange
@@ -19,7 +21,7 @@ class Design:
 
     def __init__(self, table: Table, formulas: list[Formula], options: Options) -> None:
         _check_sequence(formulas)
-        self.formula, self.options = formulas[-1], options
+        self.formulas, self.formula, self.options = formulas, formulas[-1], options
         self.rows = Rows(table, columns_read(formulas, options), options)
         self.strata = Strata(self.rows, options)
         self._factors: dict[frozenset[str], Factor] = {}
@@ -48,6 +50,8 @@ class Design:
         rows = self.strata.rows(0 if options.outcomes else population, imputation % self.strata.imputations)
         outcome = self.outcomes[self.outcome_index(population, imputation)]
         sample = draw(rows, self.rows.count, outcome, self.factors, self.nested)
+        if not self.factors and self.strata.imputations > 1:  # a case is one unit, whichever imputation holds it
+            sample = replace(sample, unit_labels=self.sample(population).unit_labels) if imputation else sample
         if options.weighted and weighted:
             sample = sample.with_weights(self._row_weights, self._group_weights, options.weight_scaling == "size")
         return sample.standardized() if self.standardized else sample

@@ -18,24 +18,28 @@ Role = Literal["numbers", "variable", "factor", "labels", "groups"]  # each is a
 Read = tuple[str, Role]
 
 
-def reads(node: Node, role: Role, text: str) -> Iterator[Read]:
+def name_roles(node: Node, role: Role, text: str) -> Iterator[tuple[Name, Role]]:
     """The columns under a node, each with the way in which it has to be read."""
     match node:
-        case Name(name):
-            yield name, role
+        case Name():
+            yield node, role
         case Call("factor" | "as.factor" | "relevel", subject):
-            yield from reads(subject, "factor", text)
+            yield from name_roles(subject, "factor", text)
         case Call("within" | "between", subject):
-            yield from reads(subject, "variable", text)
+            yield from name_roles(subject, "variable", text)
             if group := node.option("group"):
-                yield from ((name, "groups") for name in groups_in(group, text)[-1])
+                yield from ((Name(name), "groups") for name in groups_in(group, text)[-1])
         case Call("I", inner) | Brackets(inner):
-            yield from reads(inner, role, text)
+            yield from name_roles(inner, role, text)
         case Call(_, inner) | Negative(inner):
-            yield from reads(inner, "numbers", text)
+            yield from name_roles(inner, "numbers", text)
         case Chain(first, rest):
             for operand in (first, *(operand for _, operand in rest)):
-                yield from reads(operand, "factor" if compares_text(node) else "numbers", text)
+                yield from name_roles(operand, "factor" if compares_text(node) else "numbers", text)
+
+
+def reads(node: Node, role: Role, text: str) -> list[Read]:
+    return [(column.name, each) for column, each in name_roles(node, role, text)]
 
 
 def compares_text(chain: Chain) -> bool:

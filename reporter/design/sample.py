@@ -76,7 +76,8 @@ class Sample:
 
 def draw(rows: Array | None, total: int, outcome: Column, factors: list[Factor], nested: bool) -> Sample:
     count = total if rows is None else len(rows)
-    groups, labels = [], np.arange(count if not factors else 0)
+    groups: list[Partition] = []
+    labels = np.arange(0 if factors else count) if rows is None else rows
     for factor in reversed(factors):
         codes, present = factor.labels.codes, np.arange(factor.labels.count)
         if rows is not None:

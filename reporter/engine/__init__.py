@@ -5,5 +5,16 @@ from reporter.engine.estimator import Estimator
 from reporter.engine.fit import Fit
 from reporter.engine.frame import centred_effects
 from reporter.engine.inference import Precision, Residuals, precision, residuals
+from reporter.engine.simulation import simulate
 
-__all__ = ["Estimator", "Fit", "Precision", "Residuals", "centred_effects", "check_sample", "precision", "residuals"]
+__all__ = [
+    "Estimator",
+    "Fit",
+    "Precision",
+    "Residuals",
+    "centred_effects",
+    "check_sample",
+    "precision",
+    "residuals",
+    "simulate",
+]

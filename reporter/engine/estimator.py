@@ -67,6 +67,34 @@ class Estimator:
         check_residual(likelihood.residual[0], self.rows, self.summary, self.summary.sample.names[0])
         return likelihood
 
+    @property
+    def singular(self) -> bool:
+        """A variance is zero or a correlation is perfect."""
+        if not self.model.blocks:
+            return False
+        values = np.linalg.eigvalsh(self.solution.relative[0])
+        return bool(values[0] <= 1e-13 * values[-1])
+
+    @cached_property
+    def identified(self) -> bool:
+        """Whether the design tells all of T's entries apart. A random slope on a trait of whole groups may not."""
+        if not self.model.slopes:
+            return True
+        for groups, span in zip(self.summary.sample.groups, self.frame.factors, strict=True):
+            z = self.columns(self.frame.random[:, span])
+            squares = np.array([[np.bincount(groups.codes, a * b) for b in z] for a in z])
+            basis = self.space.pattern.to_vector.reshape(len(self.frame.factor_of), -1, len(self.space.pattern.rows))
+            own = basis[span, span][
+                :, :, self.frame.factor_of[self.space.pattern.rows] == self.frame.factor_of[span][0]
+            ]
+            # Σ_j tr(Z'Z·D·Z'Z·E) is the inner product of the covariances that directions D and E give the rows.
+            flat = squares.reshape(-1, groups.count)
+            inner = np.einsum("abcd,bcm,dan->mn", (flat @ flat.T).reshape((len(z),) * 4), own, own, optimize=True)
+            values = np.linalg.eigvalsh(inner)
+            if values[0] < 1e-14 * values[-1]:
+                return False
+        return True
+
     def columns(self, transform: Array, part: slice = slice(None)) -> Array:
         """(column, row): the frame's X, y or Z on some rows."""
         return transform[0, :, None] + transform[1:].T @ self.sums.working(part)

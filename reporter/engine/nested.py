@@ -131,7 +131,8 @@ class NestedLikelihood:
         for index in reversed(range(len(levels))):
             factor, rest, _ = levels[index]
             if above:
-                above = [(k[..., self.tree.parents[index]], y[..., self.tree.parents[index]]) for k, y in above]
+                parent = self.tree.parents[index]
+                above = [(k.take(parent, -1), y.take(parent, -1)) for k, y in above]
             net = rest
             uncertainty: Any = 0
             for k, y in above:

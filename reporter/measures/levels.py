@@ -6,8 +6,8 @@ import numpy as np
 
 from reporter.arrays import Array, member_value
 from reporter.design import Sample
-from reporter.errors import OptionError, suggestion
-from reporter.options import GroupSize, group_size
+from reporter.options import GroupSize, given_sizes
+from reporter.sums import Summary
 
 
 @dataclass(frozen=True)
@@ -36,24 +36,15 @@ def squared_shares(sample: Sample, factor: int) -> Array:
     return shares
 
 
-def choose_levels(
-    samples: list[Sample], sizes: list[list[Array]], n: GroupSize | dict[str, GroupSize] | None
-) -> list[Level]:
-    """By default n is the harmonic mean size over the groups of all populations. `sizes` is by sample and factor."""
+def choose_levels(summaries: list[Summary], n: GroupSize | dict[str, GroupSize] | None) -> list[Level]:
+    """By default n is the harmonic mean size over the groups of all populations."""
+    samples = [summary.sample for summary in summaries]
     names = samples[0].names
-    if n is not None and not names:
-        raise OptionError("--n is a group size, and this model has no groups.")
-    given = n if isinstance(n, dict) else {} if n is None else {names[0]: n}
-    for name in given.keys() - names:
-        raise OptionError(f'--n names "{name}", which is not a grouping factor.{suggestion(name, names)}')
     levels = [Level(1, 0, 1, (1.0,) * len(names))]
-    for factor, name in enumerate(names):
-        size = np.concatenate([each[factor] for each in sizes])
-        weight = np.ones(len(size))
-        if samples[0].unit_weights is not None:
-            weight = np.concatenate([sample.unit_weights for sample in samples])  # type: ignore[type-var]
+    for factor, given in enumerate(given_sizes(n, names)):
+        size = np.concatenate([summary.levels[factor].size for summary in summaries])
+        weight = np.concatenate([summary.levels[factor].weight for summary in summaries])
         harmonic = float(weight.sum() / (weight @ (1 / size)))
         shares = np.concatenate([squared_shares(sample, factor) for sample in samples], axis=1).mean(axis=1)
-        chosen = group_size(given[name]) if name in given else harmonic
-        levels.append(Level(factor + 2, factor, chosen, tuple(shares.tolist())))
+        levels.append(Level(factor + 2, factor, given or harmonic, tuple(shares.tolist())))
     return levels

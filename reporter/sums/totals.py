@@ -32,6 +32,11 @@ class Totals:
         gram[:, 1:, 1:] += self.within
         return gram
 
+    @property
+    def outcome_variance(self) -> Array:
+        outcome = self.sums.from_working[:, -1]
+        return self.gram[:, 1:, 1:] @ outcome @ outcome / self.rows - (self.gram[:, 0, 1:] @ outcome / self.rows) ** 2
+
     @cached_property
     def within_covariance(self) -> Array:
         """W: pooled within groups, with divisor N − J."""

@@ -1,0 +1,138 @@
+"""How often the intervals cover the truth, and how often the right driver is named.
+
+    python -m benchmarks.coverage [RUNS] [PROCESSES]
+
+Two populations follow y = β·x + u + e, with groups of 10 to 30 rows and n = 20. They are identical, or the second has
+three times the β, nine times the V(X), or a ninth of the V(u). Shared groups have the same u and the same group part of
+x in both. Skewed errors are χ² with 4 degrees of freedom, standardised, at both levels. The truth is derived below,
+without the product.
+"""
+
+import sys
+from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from itertools import permutations, product
+
+import numpy as np
+from scipy.special import ndtr, ndtri, stdtr, stdtrit
+from threadpoolctl import threadpool_limits
+
+from reporter.comparison.compare import statistics
+from reporter.comparison.intervals import expanded_percentile
+from reporter.findings.drivers import judge
+from reporter.options import Options
+from reporter.pipeline.fitting import Plan, Study, make_design
+from reporter.pipeline.labels import Labels
+from reporter.pipeline.replicates import Bootstrap
+from reporter.pipeline.setup import layout
+from reporter.result import COMPONENTS, Estimate, LevelComparison
+
+N, BETWEEN_X, TAU2 = 20, 0.3, 0.2
+BASE = (0.4, 1.0, 1.0)  # β, and the factors on V(X) and V(u)
+SCENARIOS = {"identical": BASE, "beta": (1.2, 1, 1), "var_x": (0.4, 9, 1), "var_u": (0.4, 1, 1 / 9)}
+NAMES = ("difference", *COMPONENTS, "remainder")
+
+
+def true_r2(beta, var_x, var_u, n):
+    explained = beta**2 * var_x * (BETWEEN_X + (1 - BETWEEN_X) / n)
+    return explained / (explained + var_u * (TAU2 + (1 - TAU2) / n))
+
+
+def truth(second, n):
+    """Both R²s, then the difference, its three Shapley values and the remainder."""
+    parts = np.zeros(3)
+    for order in permutations(range(3)):
+        mixture = list(BASE)
+        for component in order:
+            before = true_r2(*mixture, n)
+            mixture[component] = second[component]
+            parts[component] += (true_r2(*mixture, n) - before) / 6
+    return [true_r2(*BASE, n), true_r2(*second, n), parts.sum(), *parts, 0]
+
+
+def simulate(rng, groups, skewed, shared, second):
+    def error(count):
+        return (rng.chisquare(4, count) - 4) / 8**0.5 if skewed else rng.standard_normal(count)
+
+    columns, level2 = [], None
+    for index, (beta, var_x, var_u) in enumerate((BASE, second)):
+        level2 = level2 if shared and index else (rng.standard_normal(groups), error(groups))
+        group = np.repeat(np.arange(groups), rng.integers(10, 31, groups))
+        x = var_x**0.5 * (BETWEEN_X**0.5 * level2[0][group] + (1 - BETWEEN_X) ** 0.5 * rng.standard_normal(len(group)))
+        y = beta * x + var_u**0.5 * (TAU2**0.5 * level2[1][group] + (1 - TAU2) ** 0.5 * error(len(group)))
+        columns.append([y, x, group + (not shared) * index * groups, np.full(len(x), index)])
+    return dict(zip(("y", "x", "g", "population"), np.concatenate(columns, axis=1), strict=True))
+
+
+def student(estimate, replicates, units):
+    """The estimate ± t bootstrap standard errors."""
+    se = np.nanstd(replicates, axis=0, ddof=1) * (units / (units - 1)) ** 0.5
+    reach = stdtrit(units - 1, 0.975) * se
+    return np.stack([estimate - reach, estimate + reach], axis=1), 2 * stdtr(units - 1, -np.abs(estimate) / se)
+
+
+def bias_corrected(estimate, replicates, units):
+    """The expanded percentile interval with Efron's bias correction."""
+    widen, count = (units / (units - 1)) ** 0.5, len(replicates)
+    bias, reach = ndtri(((replicates < estimate).sum(axis=0) + 0.5) / (count + 1)), widen * stdtrit(units - 1, 0.975)
+    places = np.rint(ndtr(2 * bias[:, None] + np.array([-reach, reach])) * (count - 1)).astype(int)
+    z = ndtri(((replicates < 0).sum(axis=0) + 0.5) / (count + 1)) - 2 * bias
+    return np.take_along_axis(np.sort(replicates.T), places, axis=1), 2 * stdtr(units - 1, -np.abs(z) / widen)
+
+
+INTERVALS = {
+    "expanded percentile": lambda estimate, replicates, units: expanded_percentile(replicates, units),
+    "bias-corrected": bias_corrected,
+    "Student": student,
+}
+
+
+def one_cell(cell):
+    """By interval and level: the coverage of each statistic, then the share of runs with the right drivers."""
+    runs, groups, skewed, shared, scenario = cell
+    rng = np.random.default_rng([groups, skewed, shared, list(SCENARIOS).index(scenario)])
+    tallies = defaultdict(list)
+    with threadpool_limits(1):
+        for run in range(runs):
+            options = Options(formula="y ~ x + (1 | g)", by="population", n=N, seed=run)
+            design = make_design(simulate(rng, groups, skewed, shared, SCENARIOS[scenario]), options)
+            study = Study(design, Plan(design))
+            bootstrap = Bootstrap(study, 2)
+            a, b = (bootstrap.side(member).imputations[0] for member in study.members)
+            table = statistics(a, b, layout(study, Labels(design)))
+            for index, level in enumerate(study.levels):
+                draws = np.stack([a.r2[:, index, 0], b.r2[:, index, 0], *(table[level.key, name] for name in NAMES)], 1)
+                target = np.array(truth(SCENARIOS[scenario], level.n))
+                for name, interval in INTERVALS.items():
+                    bounds, p = interval(draws[0], draws[1:], groups)
+                    estimates = [Estimate(*each) for each in zip(draws[0], map(tuple, bounds), p, strict=True)]
+                    drivers = judge(LevelComparison(*estimates[2:], {}, {}), []).components
+                    right = drivers == ([] if scenario == "identical" else [scenario])
+                    tallies[name, level.number].append([*((bounds[:, 0] <= target) & (target <= bounds[:, 1])), right])
+    return {key: 100 * np.mean(values, axis=0) for key, values in tallies.items()}
+
+
+def main(runs=1000, processes=2):
+    settings = list(product((15, 30, 100), (False, True), (False, True)))
+    cells = [(runs, *setting, scenario) for setting in settings for scenario in SCENARIOS]
+    with ProcessPoolExecutor(processes) as pool:
+        results = {cell[1:]: result for cell, result in zip(cells, pool.map(one_cell, cells), strict=True)}
+    for interval, level in product(INTERVALS, (1, 2)):
+        print(f"\n{interval}, level {level}, {runs:,} runs a cell (%)\n")
+        print("| Groups | Errors | Sampling | R² | Difference | β | V(X) | V(u) | Lowest | False driver | β alone | V(X) alone | V(u) alone |")  # noqa: E501  # fmt: skip
+        print("|---" * 13 + "|")
+        for groups, skewed, shared in settings:
+            rows = np.array([results[groups, skewed, shared, scenario][interval, level] for scenario in SCENARIOS])
+            figures = [
+                rows[:, :2].mean(),
+                *rows[:, 2:6].mean(axis=0),
+                rows[:, :6].min(),
+                100 - rows[0, 7],
+                *rows[1:, 7],
+            ]
+            labels = [groups, "skewed" if skewed else "normal", "shared" if shared else "separate"]
+            print("| " + " | ".join([*map(str, labels), *(f"{figure:.1f}" for figure in figures)]) + " |")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

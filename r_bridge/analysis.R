@@ -1,0 +1,136 @@
+# Fit with lme4 and compute Snijders & Bosker's explained variance, by R's own arithmetic.
+
+# Numbers the combinations of its arguments 1, 2, ...
+cells <- function(...) {
+  number <- function(x) match(x, unique(x))
+  Reduce(function(a, b) number((a - 1) * as.numeric(max(b)) + b), lapply(list(...), number))
+}
+
+as_columns <- function(x) {
+  if (is.factor(x) || is.logical(x)) model.matrix(~ factor(x))[, -1, drop = FALSE] else as.matrix(unclass(x))
+}
+
+group_mean <- function(x, group, weight = rep(1, length(group))) {
+  x <- as_columns(x)
+  first <- x[match(group, group), , drop = FALSE]
+  first + (rowsum((x - first) * weight, group) / as.vector(rowsum(weight, group)))[group, , drop = FALSE]
+}
+
+group_deviation <- function(x, group, ...) as_columns(x) - group_mean(x, group, ...)
+
+center <- function(x) x - mean(x)
+
+# The matrices are built on all rows, so that coding, scale() and poly() are the same in every population.
+model_matrices <- function(model, data) {
+  build <- function(terms) model.matrix(as.formula(terms), data)
+  list(X = build(model$fixed), Z = lapply(model$random, build), factor = model$factor)
+}
+
+# lme4 can stop short, or drop a column, where one lies far from zero. So it gets orthonormal columns:
+# `columns` is the matrix times `back`, without the columns that the ones before them determine.
+condition <- function(M, intercept, origin = numeric(ncol(M))) {
+  centre <- if (intercept) c(0, apply(M[, -1, drop = FALSE], 2, mean)) else numeric(ncol(M))
+  decomposition <- qr(sweep(M, 2, centre))
+  rank <- seq_len(decomposition$rank)
+  kept <- decomposition$pivot[rank]
+  R <- qr.R(decomposition)[rank, rank, drop = FALSE] / sqrt(nrow(M))
+  shift <- diag(ncol(M))
+  shift[1, ] <- shift[1, ] - (centre - origin)
+  list(columns = qr.Q(decomposition)[, rank, drop = FALSE] * sqrt(nrow(M)), kept = kept,
+       back = shift[, kept, drop = FALSE] %*% backsolve(R, diag(length(rank))), log_det = sum(log(abs(diag(R)))))
+}
+
+# `origins` says where each random term's covariance is wanted (default: at zero). Given `relative`, each term's
+# covariance over the residual variance, lme4 is evaluated there and does not optimise.
+fit_model <- function(matrices, y, groups, rows, reml, origins = NULL, relative = NULL, satterthwaite = FALSE) {
+  has_intercept <- function(M) attr(M, "assign")[1] == 0
+  part <- function(M, ...) condition(M[rows, , drop = FALSE], has_intercept(M), ...)
+  X <- part(matrices$X)
+  Z <- lapply(seq_along(matrices$Z), function(k) {
+    if (is.null(origins)) part(matrices$Z[[k]]) else part(matrices$Z[[k]], origins[[k]])
+  })
+  centre <- if (has_intercept(matrices$X)) mean(y) else 0
+  spread <- sd(y)
+  frame <- data.frame(y = (y - centre) / spread)
+  frame$X <- X$columns
+  for (k in seq_along(Z)) {
+    frame[[paste0("Z", k)]] <- Z[[k]]$columns
+    frame[[paste0("g", k)]] <- factor(groups[[matrices$factor[k]]][rows])
+  }
+  fit <- if (length(Z)) fit_mixed(frame, Z, reml, relative) else lm(y ~ 0 + X, frame)
+  reml <- reml && length(Z) > 0
+  own <- lapply(seq_along(Z), function(k) matrix(lme4::VarCorr(fit)[[paste0("g", k)]], ncol(Z[[k]]$columns)) * spread^2)
+  beta <- as.vector(X$back %*% if (length(Z)) lme4::fixef(fit) else coef(fit)) * spread
+  beta[1] <- beta[1] + centre
+  result <- list(
+    beta = setNames(beta, colnames(matrices$X)),
+    se = sqrt(rowSums((X$back %*% as.matrix(vcov(fit))) * X$back)) * spread,
+    sigma2 = spread^2 * if (length(Z)) sigma(fit)^2 else mean(residuals(fit)^2),
+    covariance = lapply(seq_along(Z), function(k) Z[[k]]$back %*% own[[k]] %*% t(Z[[k]]$back)),
+    loglik = as.numeric(logLik(fit)) - (length(y) - reml * length(X$kept)) * log(spread) - reml * X$log_det,
+    kept = X$kept,
+    terms = lapply(seq_along(Z), function(k) list(Z = Z[[k]]$columns, T = own[[k]], factor = matrices$factor[k]))
+  )
+  if (!length(Z) && has_intercept(matrices$X) && length(X$kept) > 1) {
+    overall <- summary(lm(y ~ X[, -1], frame))
+    result$regression <- c(overall$adj.r.squared, overall$fstatistic[[1]])
+  }
+  if (satterthwaite && length(Z) && requireNamespace("lmerTest", quietly = TRUE)) {
+    tested <- lmerTest::as_lmerModLmerTest(fit)
+    result$df <- vapply(X$kept, function(k) lmerTest::contest1D(tested, X$back[k, ] / max(abs(X$back[k, ])))$df, 0)
+  }
+  result
+}
+
+fit_mixed <- function(frame, Z, reml, relative) {
+  formula <- reformulate(c("0", "X", sprintf("(0 + Z%1$d | g%1$d)", seq_along(Z))), "y")
+  control <- lme4::lmerControl(
+    optimizer = if (is.null(relative)) "bobyqa", optCtrl = list(rhobeg = 0.1, rhoend = 1e-8, maxfun = 1e5),
+    calc.derivs = FALSE, check.conv.singular = "ignore", check.nobs.vs.nRE = "ignore", check.scaleX = "ignore"
+  )
+  start <- NULL
+  if (!is.null(relative)) {
+    order <- as.integer(sub("g", "", names(lme4::lFormula(formula, frame, control = control)$reTrms$cnms)))
+    start <- list(theta = unlist(lapply(order, function(k) {
+      forward <- solve(Z[[k]]$back, tol = 0)
+      parts <- eigen(forward %*% matrix(relative[[k]], ncol(forward)) %*% t(forward), symmetric = TRUE)
+      upper <- qr.R(qr(t(parts$vectors) * sqrt(pmax(parts$values, 0)), tol = 0))
+      lower <- t(upper * ifelse(diag(upper) < 0, -1, 1))
+      lower[lower.tri(lower, diag = TRUE)]
+    })))
+  }
+  do.call(lme4::lmer, list(formula, frame, REML = reml, control = control, start = start))
+}
+
+# For each grouping factor: n, by default the harmonic mean size of its groups in all populations, and how much of
+# each factor's variance stays in a group's mean.
+group_levels <- function(groups, populations, given) {
+  rows <- unlist(populations)
+  population <- rep(seq_along(populations), lengths(populations))
+  lapply(seq_along(groups), function(a) {
+    unit <- cells(population, groups[[a]][rows])
+    size <- tabulate(unit)
+    shares <- vapply(groups, function(other) {
+      cell <- cells(unit, other[rows])
+      mean(rowsum(as.numeric(tabulate(cell)[cell]), unit) / size^2)
+    }, 0)
+    list(factor = a, n = if (is.na(given[a])) 1 / mean(1 / size) else given[a], shares = shares)
+  })
+}
+
+# The error of predicting one row (level = NULL), or the mean of n rows of a group.
+prediction_error <- function(fit, groups, rows, level = NULL) {
+  random <- vapply(fit$terms, function(term) {
+    of_a_row <- mean(rowSums((term$Z %*% term$T) * term$Z))
+    if (is.null(level)) return(of_a_row)
+    cell <- cells(groups[[level$factor]][rows], groups[[term$factor]][rows])
+    deviation <- group_deviation(term$Z, cell)
+    inside <- sum((deviation %*% term$T) * deviation) / max(1, length(cell) - max(cell))
+    level$shares[term$factor] * (of_a_row - inside) + inside / level$n
+  }, 0)
+  fit$sigma2 / (if (is.null(level)) 1 else level$n) + max(0, sum(random))
+}
+
+prediction_errors <- function(fit, groups, rows, levels) {
+  vapply(c(list(NULL), levels), function(level) prediction_error(fit, groups, rows, level), 0)
+}

@@ -1,0 +1,46 @@
+"""Put R, lme4, lmerTest and rpy2 from conda-forge into the user's data folder. It needs no root and no compiler."""
+
+import asyncio
+import sys
+from pathlib import Path
+
+from reporter.errors import RError
+from reporter.r_bridge.environment import COMPLETE, r_folder
+from reporter.r_bridge.session import Session
+
+PACKAGES = ["r-base>=4.3", "r-lme4", "r-lmertest", "rpy2>=3.5", "python>=3.11"]
+STARTED = "install-started"
+
+
+def working_versions() -> dict[str, str]:
+    """Start R and load lme4."""
+    with Session.start(120) as session:
+        return session.versions()
+
+
+def install() -> tuple[Path, dict[str, str]]:
+    """Does nothing where the folder already works, and is safe to run again after an interruption."""
+    folder = r_folder()
+    try:
+        if (folder / COMPLETE).exists():
+            return folder, working_versions()
+    except RError:
+        (folder / COMPLETE).unlink()
+    if folder.exists() and not (folder / STARTED).exists() and any(folder.iterdir()):
+        raise RError(f"{folder} holds other files. Set MLM_REPORTER_R to an empty folder.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / STARTED).touch()
+        asyncio.run(_fetch(folder))
+        (folder / COMPLETE).touch()
+    except Exception as error:  # rattler's errors have no common class
+        raise RError(f"R could not be installed in {folder}: {error}") from None
+    return folder, working_versions()
+
+
+async def _fetch(folder: Path) -> None:
+    import rattler
+
+    records = await rattler.solve(["conda-forge"], PACKAGES, virtual_packages=rattler.VirtualPackage.detect())
+    names = {record.name.normalized for record in records}
+    await rattler.install(records, folder, reinstall_packages=names, show_progress=sys.stderr.isatty())

@@ -1,0 +1,39 @@
+# What the Python side may ask for.
+
+state <- new.env()
+
+versions <- function() {
+  loadNamespace("lme4")
+  packages <- Filter(function(name) requireNamespace(name, quietly = TRUE), c("lme4", "lmerTest"))
+  c(list(R = as.character(getRversion())), sapply(packages, function(name) {
+    utils::packageDescription(name)$Version
+  }, simplify = FALSE))
+}
+
+# A column with levels becomes a factor.
+load_data <- function(columns, levels, groups, models, populations, given) {
+  for (name in names(levels)) {
+    columns[[name]] <- structure(columns[[name]], levels = unlist(levels[[name]]), class = "factor")
+  }
+  state$data <- as.data.frame(columns)
+  state$groups <- lapply(groups, function(text) eval(str2lang(text), state$data))
+  state$matrices <- lapply(models, model_matrices, state$data)
+  state$levels <- group_levels(state$groups, populations, given)
+  vapply(state$levels, function(level) level$n, 0)
+}
+
+model_matrix <- function(model) {
+  matrices <- state$matrices[[model]]
+  list(X = as.vector(matrices$X), Z = lapply(matrices$Z, as.vector))
+}
+
+refit <- function(model, outcome, standardize, rows, reml, origins, relative, satterthwaite) {
+  y <- as.numeric(eval(str2lang(outcome), state$data))[rows]
+  if (standardize) y <- as.vector(scale(y))
+  fit <- fit_model(state$matrices[[model]], y, state$groups, rows, reml, origins, relative, satterthwaite)
+  fit$errors <- prediction_errors(fit, state$groups, rows, state$levels)
+  fit$terms <- NULL
+  fit
+}
+
+explained <- function(model, empty) 1 - model / empty

@@ -1,0 +1,84 @@
+"""Write a design as R code, from the parsed tree and under generated names. Users' text appears only as strings."""
+
+from typing import Any
+
+from reporter.design import Design
+from reporter.design.rows import Read, Role, name_roles
+from reporter.formula import Formula, Group, Terms
+from reporter.formula.tree import Call, Literal, Name, Node, write
+
+
+def r_string(text: str) -> str:
+    """An R string in plain ASCII, whatever the text holds."""
+    safe = (c if " " <= c <= "~" and c not in '"\\' else f"\\U{{{ord(c) or 0xFFFD:x}}}" for c in text)
+    return '"' + "".join(safe) + '"'
+
+
+class Translation:
+    """R's data frame needs a column for each of `names`, and `stratum`, which numbers populations and imputations."""
+
+    def __init__(self, design: Design) -> None:
+        self.design = design
+        self.names: dict[Read, str] = {}
+
+    def column(self, name: str, role: Role) -> str:
+        return self.names.setdefault((name, role), f"v{len(self.names) + 1}")
+
+    def group(self, columns: Group) -> str:
+        return f"cells(stratum, {', '.join(self.column(name, 'groups') for name in columns)})"
+
+    def variable(self, variable: Node, text: str, role: Role = "variable") -> str:
+        roles = {id(node): each for node, each in name_roles(variable, role, text)}
+
+        def special(node: Node) -> str | None:
+            match node:
+                case Name(name):
+                    return self.column(name, roles[id(node)])
+                case Literal(str(value)):
+                    return r_string(value)
+                case Call("within" | "between" as function, subject):
+                    arguments = [write(subject, special), self.group(self.design.split_by(node, text))]
+                    if weights := self.design.options.weights:
+                        arguments.append(self.column(weights, "numbers"))
+                    return f"group_{'mean' if function == 'between' else 'deviation'}({', '.join(arguments)})"
+                case Call("relevel", subject, ((_, reference),)):
+                    return f"relevel(factor({write(subject, special)}), ref = {write(reference, special)})"
+                case Call("poly", subject):
+                    raw = write(Literal(node.setting("raw", False)))
+                    return f"poly(as.vector({write(subject, special)}), {node.setting('degree', 1):g}, raw = {raw})"
+            return None
+
+        return write(variable, special)
+
+    def model(self, formula: Formula) -> dict[str, Any]:
+        """R expands the fixed part itself. Random terms come in the order of our blocks, with `||` expanded."""
+        used, removed = set(formula.variables), dict[Node, int]()
+
+        def special(node: Node) -> str | None:
+            if not isinstance(node, Name | Call):
+                return None
+            if node in used:
+                return self.variable(node, formula.text)
+            return f"I(stratum + {removed.setdefault(node, len(removed))})"  # only ever taken away, so never read
+
+        def effects(part: Terms) -> str:
+            terms = (":".join(write(variable, special) for variable in term) for term in part.terms)
+            return "~ " + " + ".join([str(int(part.intercept)), *terms])
+
+        random = [
+            (number, term)
+            for number, factor in enumerate(self.design.factors, 1)
+            for term in formula.random
+            if set(term.group) == set(factor.columns)
+        ]
+        return {
+            "fixed": "~ " + write(formula.fixed_tree, special),
+            "random": [effects(term.effects) for _, term in random],
+            "factor": [number for number, _ in random],
+        }
+
+    def outcomes(self) -> list[str]:
+        return [self.variable(each.term[0], self.design.formula.text, "numbers") for each in self.design.outcomes]
+
+    def groups(self) -> list[str]:
+        return [self.group(factor.columns) for factor in self.design.factors]

@@ -1,0 +1,114 @@
+"""Have R refit every model from the rows, and reach a verdict on each population."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from reporter.arrays import Array
+from reporter.crosscheck.agreement import R2, loglik_tolerance, model_checks, worst
+from reporter.design import Design, Model
+from reporter.engine import Estimator
+from reporter.measures import Level
+from reporter.options import given_sizes
+from reporter.r_bridge.session import Session
+from reporter.r_bridge.translate import Translation
+from reporter.result import Check, Crosscheck, Regression, Verdict
+from reporter.table import Categories
+
+SEVERITY: tuple[Verdict, ...] = ("agrees", "lme4_stopped_short", "not_run", "disagrees")
+
+
+class Claim(NamedTuple):
+    """What we found for one population in one imputation."""
+
+    outcome: int
+    estimators: list[Estimator]  # the empty model first, and the report's own model last
+    r2: Array  # (model, level)
+    regression: Regression | None
+
+
+def gravest(verdicts: list[Verdict]) -> Verdict:
+    return max(verdicts, key=SEVERITY.index)
+
+
+class Checker:
+    def __init__(self, session: Session, design: Design, models: list[Model], rows: list[Array | None]) -> None:
+        """`rows` holds each population's rows, from which R works out the representative group size."""
+        self.session, self.design = session, design
+        translation = Translation(design)
+        specs = [translation.model(model.formula) for model in models]
+        self.outcomes, groups = translation.outcomes(), translation.groups()
+        strata = design.strata.partition
+        columns: dict[str, Array] = {"stratum": strata.codes if strata else np.zeros(design.rows.count, int)}
+        levels = {}
+        for read, name in translation.names.items():
+            values = design.rows.read(*read)
+            if isinstance(values, Categories):
+                values, levels[name] = values.codes + 1, list(values.levels)
+            columns[name] = values
+        given = given_sizes(design.options.n, [factor.name for factor in design.factors])
+        session.call(
+            "load_data",
+            columns=columns,
+            levels=levels,
+            groups=groups,
+            models=[spec | {"factor": np.array(spec["factor"], int)} for spec in specs],
+            populations=[self._positions(each) for each in rows],
+            given=np.array(given, float),
+        )
+
+    def _positions(self, rows: Array | None) -> Array:
+        return (np.arange(self.design.rows.count) if rows is None else rows) + 1
+
+    def check(self, claims: list[Claim], levels: list[Level]) -> Crosscheck:
+        results = [self._check_one(claim, levels) for claim in claims]
+        shown = max(results, key=lambda each: (SEVERITY.index(each.verdict), worst(each.checks)))
+        shown.imputations = len(claims)
+        return shown
+
+    def _check_one(self, claim: Claim, levels: list[Level]) -> Crosscheck:
+        fits = [self._refit(claim, index, False) for index in range(len(claim.estimators))]
+        checks = self._checks(claim, fits, levels)
+        if all(check.passed for check in checks):
+            return Crosscheck("agrees", checks)
+        # lme4's optimiser may be the one at fault. That holds only if its likelihood is no higher than ours, and lme4,
+        # given our variances, confirms our likelihood and every other number.
+        leads = [float(ours.fit.loglik[0]) - fit["loglik"][0] for ours, fit in zip(claim.estimators, fits, strict=True)]
+        slack = loglik_tolerance(claim.estimators[0]) / 100
+        if claim.estimators[0].model.blocks and min(leads) >= -slack:
+            confirmed = self._checks(claim, [self._refit(claim, index, True) for index in range(len(fits))], levels)
+            if all(check.passed for check in confirmed):
+                return Crosscheck("lme4_stopped_short", confirmed, shortfall=max(0, *leads))
+        return Crosscheck("disagrees", checks)
+
+    def _refit(self, claim: Claim, index: int, at_ours: bool) -> dict[str, Any]:
+        ours = claim.estimators[index]
+        relative = ours.fit.covariance[0] / ours.fit.sigma2[0]
+        return self.session.call(
+            "refit",
+            model=index + 1,
+            outcome=self.outcomes[claim.outcome],
+            standardize=self.design.standardized,
+            rows=self._positions(ours.summary.sample.rows),
+            reml=ours.reml,
+            origins=[np.array(block.centres) for block in ours.model.blocks],
+            relative=[relative[span, span] for span in ours.frame.blocks] if at_ours else None,
+            # On a boundary or a ridge, degrees of freedom depend on how a program parametrises T.
+            satterthwaite=ours is claim.estimators[-1] and ours.identified and not ours.singular,
+        )
+
+    def _checks(self, claim: Claim, fits: list[dict[str, Any]], levels: list[Level]) -> list[Check]:
+        checks = []
+        for index, (ours, theirs) in enumerate(zip(claim.estimators, fits, strict=True)):
+            label = "empty" if index == 0 else "model" if index == len(fits) - 1 else str(index)
+            checks += model_checks(label, ours, theirs)
+            if index:
+                r2 = self.session.call("explained", model=np.array(theirs["errors"]), empty=np.array(fits[0]["errors"]))
+                for level, own, other in zip(levels, claim.r2[index].tolist(), r2, strict=True):
+                    if np.isfinite(own) or fits[0]["errors"][level.number - 1] > R2 * fits[0]["errors"][0]:
+                        checks.append(Check(label, "r2", level.key, own, other, R2))
+        if claim.regression and "regression" in fits[-1]:
+            adjusted, f = fits[-1]["regression"]
+            checks.append(Check("model", "adjusted", "", claim.regression.adjusted, adjusted, R2))
+            checks.append(Check("model", "f", "", claim.regression.f, f, R2 * max(f, 1)))
+        return checks

@@ -1,0 +1,53 @@
+"""The names that a report prints: the user's labels, then the file's, then the formula's own words."""
+
+from reporter.design import Column, Design, Model
+from reporter.formula import Term
+from reporter.formula.tree import Call, Name, Node, write
+from reporter.result import Effect, Labelled
+
+
+class Labels:
+    def __init__(self, design: Design) -> None:
+        self.design, self.given = design, design.options.labels
+
+    def _known(self, name: str) -> str | None:
+        table = self.design.rows.table
+        return self.given.get(name) or (table.label(name) if name in table.source.headers else None)
+
+    def name(self, name: str) -> str:
+        return self._known(name) or name
+
+    def factor(self, name: str) -> str:
+        """A file's label for an ID column ("School identification number") does not read as a noun for groups."""
+        return self.given.get(name, name)
+
+    def variable(self, node: Node) -> str:
+        if label := self.given.get(write(node)):
+            return label
+        match node:
+            case Name(name):
+                return self.name(name)
+            case Call("factor" | "as.factor" | "relevel", subject):
+                return self.variable(subject)
+            case Call("within" | "between" as function, Name(name)) if self._known(name):
+                group = self.factor(":".join(self.design.split_by(node, "")))
+                return f"{self.name(name)} ({f'within {group}' if function == 'within' else f'{group} mean'})"
+        return write(node, lambda part: self._known(part.name) if isinstance(part, Name) else None)
+
+    def term(self, term: Term) -> Labelled:
+        name = ":".join(map(write, term))
+        return Labelled(name, self.given.get(name) or " × ".join(map(self.variable, term)))
+
+    def column(self, column: Column) -> Labelled:
+        parts = [self.variable(piece.node) + f": {piece.suffix}" * bool(piece.suffix) for piece in column.pieces]
+        return Labelled(column.name, self.given.get(column.name) or " × ".join(parts) or "Intercept")
+
+    def effects(self, model: Model) -> list[Effect]:
+        return [
+            Effect(column.name, self.column(column).label, block.factor, index)
+            for index, block in enumerate(model.blocks)
+            for column in block.columns
+        ]
+
+    def population(self, name: str) -> str:
+        return self.name(name) if self.design.options.outcomes else self.given.get(name, name)

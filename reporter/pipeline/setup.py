@@ -1,0 +1,71 @@
+"""Record what was asked for, and what it was computed from and with."""
+
+import hashlib
+import platform
+from importlib.metadata import version
+from pathlib import Path
+
+from reporter.comparison import Layout
+from reporter.comparison.pairs import Scheme
+from reporter.options import Options, Presentation, given_sizes, listed, stored_size
+from reporter.pipeline.fitting import Study
+from reporter.pipeline.labels import Labels
+from reporter.result import LevelInfo, Pooling, Provenance, Resampling, Setup, Weighting
+
+
+def layout(study: Study, labels: Labels) -> Layout:
+    terms: dict[str, list[int]] = {}
+    for index, column in enumerate(study.plan.model.fixed):
+        if column.pieces:
+            terms.setdefault(labels.term(column.term).name, []).append(index)
+    return Layout(study.levels, terms, grouped=bool(study.design.factors), x_fixed=not study.design.nested)
+
+
+def setup(study: Study, labels: Labels, scheme: Scheme | None, shared: bool) -> Setup:
+    design, options, model = study.design, study.options, study.plan.model
+    names = [factor.name for factor in design.factors]
+    levels = [LevelInfo("level1", 1, None, None, 1)] + [
+        LevelInfo(
+            level.key, level.number, name, labels.factor(name), stored_size(level.n), bool(given), list(level.shares)
+        )
+        for level, name, given in zip(study.levels[1:], names, given_sizes(options.n, names), strict=True)
+    ]
+    result = Setup(
+        kind="regression" if not names else "nested" if design.nested else "crossed",
+        levels=levels,
+        columns=[labels.column(column) for column in model.fixed],
+        terms=[labels.term(term) for term in model.formula.fixed.terms],
+        effects=labels.effects(model),
+        formula=model.formula.text,
+        outcome=labels.variable(model.formula.outcome),
+        method="ols" if not names else "reml" if options.reml else "ml",
+        by=[labels.name(name) for name in listed(options.by)],
+        compare=scheme,
+        outcomes=bool(options.outcomes),
+        standardized=design.standardized,
+    )
+    if options.bootstrap:
+        result.bootstrap = Resampling(options.bootstrap, options.seed, "groups", shared)
+        if result.kind != "nested":
+            result.bootstrap.kind = "parametric" if names else "rows"
+    if options.weighted:
+        result.weights = Weighting(options.weights, options.group_weights, options.weight_scaling)
+    if design.imputations > 1:
+        result.imputations = Pooling(design.imputations, listed(options.plausible_values), options.imputation)
+    return result
+
+
+def presentation(options: Options) -> Presentation:
+    return Presentation(**{name: getattr(options, name) for name in Presentation.__struct_fields__})
+
+
+def provenance(paths: list[Path]) -> Provenance:
+    versions = {"mlm-reporter": version("mlm-reporter"), "Python": platform.python_version()}
+    result = Provenance(versions | {name: version(name) for name in ("NumPy", "SciPy")})
+    digests = []
+    for path in paths:
+        with path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    if paths:
+        result.data_file, result.sha256 = ", ".join(path.name for path in paths), ", ".join(digests)
+    return result
