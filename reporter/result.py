@@ -73,6 +73,7 @@ class Setup(Struct):
     columns: list[Labelled] = []
     terms: list[Labelled] = []
     effects: list[Effect] = []
+    sequence_columns: list[Labelled] = []  # of all the models of a sequence
     formula: str | None = None
     outcome: str | None = None
     method: Literal["reml", "ml", "ols"] | None = None
@@ -241,6 +242,7 @@ class Finding(Struct):
     established: bool = False  # the difference's own interval excludes zero
     components: list[Component] = []  # those that make the pattern, largest first
     suggestive: list[Component] = []
+    largest: Component | None = None
     percentages: bool = False
     survive_fdr: list[str] | None = None  # of "difference" and the drivers; null for a lone comparison
     unaccounted: list[str] = []  # populations whose R² is far from their f

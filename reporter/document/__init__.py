@@ -1,0 +1,1 @@
+"""From a result to the report: its wording, tables and figures, as one tree for all formats."""

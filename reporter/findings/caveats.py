@@ -28,7 +28,8 @@ def caveats(setup: Setup, populations: list[Population]) -> Iterator[Notice]:
 
 
 def _of_population(setup: Setup, population: Population, compared: bool) -> Iterator[tuple[str, dict, bool]]:
-    r2 = {level.number: population.r2[level.key].estimate for level in setup.levels}
+    grouped = len(setup.levels) > 1
+    r2 = {level.number if grouped else None: population.r2[level.key].estimate for level in setup.levels}
     if negative := [number for number, value in r2.items() if value is not None and value <= -VISIBLE]:
         yield "negative_r2", {"levels": negative}, True
     if None in r2.values():
@@ -36,16 +37,17 @@ def _of_population(setup: Setup, population: Population, compared: bool) -> Iter
     if population.model.singular:
         yield "singular_fit", {}, False
     units = population.groups[-1].count if population.groups else population.rows
+    unit = f"groups ({setup.levels[-1].label})" if grouped else "rows"
     if units is not None and units < MINIMUM_UNITS:
-        yield "too_few_groups", {"count": units, "minimum": MINIMUM_UNITS}, True
+        yield "too_few_groups", {"minimum": MINIMUM_UNITS, "unit": unit}, True
     elif units is not None and units < FEW_GROUPS and setup.bootstrap:
-        yield "few_groups", {"count": units, "minimum": FEW_GROUPS}, True
+        yield "few_groups", {"minimum": FEW_GROUPS, "unit": unit}, True
     if setup.bootstrap and (failed := population.failed_replicates):
         total = setup.bootstrap.replicates * (setup.imputations.count if setup.imputations else 1)
         details = {"failed": failed, "total": total, "withheld": failed > MOST_FAILURES * total}
         yield "failed_replicates", details, failed > 0.02 * total
     differing = [test for test in population.slope_tests if test.p is not None and test.p < ALPHA]
-    far = [level.number for level in setup.levels if unaccounted(population, level.key)]
+    far = [level.number if grouped else None for level in setup.levels if unaccounted(population, level.key)]
     if far and compared and not differing:
         yield "unaccounted", {"levels": far}, True
     for number, (before, step) in enumerate(pairwise(population.sequence), 1):
@@ -54,5 +56,10 @@ def _of_population(setup: Setup, population: Population, compared: bool) -> Iter
             gain = step.gain[level.key]
             if gain.estimate is not None and gain.estimate <= -VISIBLE:
                 telling = gain.estimate <= -TELLING_FALL
-                details = {"model": number, "level": level.number, "fall": -gain.estimate, "telling": telling}
+                details = {
+                    "model": number,
+                    "level": level.number if grouped else None,
+                    "fall": -gain.estimate,
+                    "telling": telling,
+                }
                 yield "r2_fell", details, telling

@@ -35,7 +35,7 @@ def judge(level: LevelComparison, far_from_f: list[str]) -> Finding:
     size = {name: part.estimate or 0 for name, part in parts.items()}
     ranked = sorted(COMPONENTS, key=lambda name: -abs(size[name]))
     difference, remainder = level.difference.estimate or 0, level.remainder.estimate or 0
-    finding = Finding(tested=level.difference.ci is not None, established=level.difference.clear)
+    finding = Finding(tested=level.difference.ci is not None, established=level.difference.clear, largest=ranked[0])
     if finding.tested:
         adjusted = dict(zip(parts, holm([_p(part) for part in parts.values()]), strict=True))
         named = [name for name in ranked if parts[name].clear and adjusted[name] < ALPHA]

@@ -1,6 +1,7 @@
 """Run the cross-check beside the bootstrap. Whatever happens to R, the analysis keeps its results."""
 
 import threading
+from collections.abc import Callable
 from typing import Self
 
 from reporter.crosscheck import Checker, Claim, gravest
@@ -9,7 +10,7 @@ from reporter.options import Options
 from reporter.pipeline.fitting import Study
 from reporter.pipeline.regression import regression
 from reporter.r_bridge.session import RMissing, Session
-from reporter.result import Crosscheck, CrosscheckRun, Population
+from reporter.result import Crosscheck, CrosscheckRun, Result
 
 MOST_DATA_SETS = 40  # populations × imputations; with more, only each population's first imputation is checked
 
@@ -64,8 +65,11 @@ class Checking:
         except ReporterError as error:
             self.run.detail = str(error)
 
-    def finish(self, populations: list[Population]) -> CrosscheckRun:
+    def finish(self, result: Result, meanwhile: Callable[[Result], None] | None) -> CrosscheckRun:
         """Wait for R. Ctrl-C here gives up the check and keeps the analysis."""
+        populations = result.populations
+        if meanwhile and self._thread and self._thread.is_alive():
+            meanwhile(result)
         try:
             if self._thread:
                 self._thread.join()

@@ -1,12 +1,16 @@
 """From data to a result: fit, resample, compare, judge, and have lme4 check."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
 
 from reporter.comparison import Side, choose_pairs, compare
+from reporter.design import Design
+from reporter.errors import DataError
+from reporter.imported import Imported, import_fits
 from reporter.findings import add_findings, caveats, unaccounted
 from reporter.notice import Notice
 from reporter.options import Options
@@ -20,27 +24,47 @@ from reporter.pipeline.replicates import Bootstrap
 from reporter.pipeline.screening import screen
 from reporter.pipeline.setup import layout, presentation, provenance, setup
 from reporter.pipeline.slopes import slope_tests
-from reporter.result import SCHEMA, Comparison, CrosscheckRun, Population, Result
+from reporter.result import SCHEMA, Comparison, CrosscheckRun, Population, Provenance, Result
+
+STOPPED_SHORT = 1e-3  # in log-likelihood
 
 
 def run(
-    data: Any, options: Options, checking: Checking, meanwhile: Callable[[Result], None] | None = None
-) -> tuple[Result, Study]:
-    """`meanwhile` gets the result before the cross-check is in, and can use the time that R still needs."""
-    # With one BLAS thread, sums are taken in one order, so every machine setting gives the same bytes.
-    with threadpool_limits(1, "blas"):
-        design = make_design(data, options)
+    data: Any, options: Options, meanwhile: Callable[[Result], None] | None = None
+) -> tuple[Result, Design, list[Path]]:
+    """The result, its design and the files that were read.
+
+    `meanwhile` gets the result before the cross-check is in, and can use the time that R still needs.
+    """
+    # With one BLAS thread, sums are taken in one order, so any number of cores gives the same bytes.
+    with Checking(options) as checking, threadpool_limits(1, "blas"):
+        imported = None if options.formula else import_fits(data, options)
+        design = make_design(imported.data, imported.options) if imported else make_design(data, options)
         choose_pairs(design.populations, options)  # refuses a wrong --reference before any fitting
         study = Study(design, Plan(design))
+        notices = list(_against_imported(study, imported)) if imported else []
         checking.begin(study)
-        result = _assemble(study)
-        if meanwhile:
-            meanwhile(result)
-        result.crosscheck = checking.finish(result.populations)
-    return result, study
+        source = design.rows.table.source.path
+        paths = imported.paths if imported else [source] if source else []
+        result = _assemble(study, notices, provenance(paths, imported.kind if imported else None))
+        result.crosscheck = checking.finish(result, meanwhile)
+    return result, design, paths
 
 
-def _assemble(study: Study) -> Result:
+def _against_imported(study: Study, imported: Imported) -> Iterator[Notice]:
+    for member in study.members:
+        ours = member.imputations[0].estimators[study.plan.main]
+        gain = float(ours.fit.loglik[0]) - imported.logliks[member.name]
+        if gain > STOPPED_SHORT:
+            yield Notice("imported_stopped_short", {"gain": gain}, member.name, prominent=gain > 100 * STOPPED_SHORT)
+        elif gain < -STOPPED_SHORT:
+            raise DataError(
+                f"The imported fit has a log-likelihood {-gain:.4g} above the best that its rows and design allow, so "
+                "it is not the model that it appears to be. Give the data and the formula instead."
+            )
+
+
+def _assemble(study: Study, notices: list[Notice], origin: Provenance) -> Result:
     labels, members = Labels(study.design), study.members
     scheme, pairs = choose_pairs([member.name for member in members], study.options)
     variables, arrangement = described_variables(study, labels), layout(study, labels)
@@ -60,12 +84,11 @@ def _assemble(study: Study) -> Result:
                 uses.subtract(pair)
                 sides = {index: side for index, side in sides.items() if uses[index]}
     records = [populations[index] for index in range(len(members))]
-    notices = [*screen(study, labels), *_test_slopes(study, records, labels)]
+    notices = [*notices, *screen(study, labels), *_test_slopes(study, records, labels)]
     add_findings(comparisons, records)
     described = setup(study, labels, scheme, any(pool.shared for pool in bootstrap.pools.values()))
     if scheme == "reference" and study.options.reference is None:
         notices.append(Notice("default_reference", {"name": records[0].label}))
-    path = study.design.rows.table.source.path
     return Result(
         schema=SCHEMA,
         presentation=presentation(study.options),
@@ -75,7 +98,7 @@ def _assemble(study: Study) -> Result:
         comparisons=comparisons,
         crosscheck=CrosscheckRun(),
         notices=[*notices, *caveats(described, records)],
-        provenance=provenance([path] if path else []),
+        provenance=origin,
     )
 
 

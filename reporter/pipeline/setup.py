@@ -44,6 +44,9 @@ def setup(study: Study, labels: Labels, scheme: Scheme | None, shared: bool) -> 
         outcomes=bool(options.outcomes),
         standardized=design.standardized,
     )
+    if len(design.formulas) > 1:
+        columns = dict.fromkeys(column for step in study.plan.sequence for column in step.fixed)
+        result.sequence_columns = [labels.column(column) for column in columns]
     if options.bootstrap:
         result.bootstrap = Resampling(options.bootstrap, options.seed, "groups", shared)
         if result.kind != "nested":
@@ -59,9 +62,9 @@ def presentation(options: Options) -> Presentation:
     return Presentation(**{name: getattr(options, name) for name in Presentation.__struct_fields__})
 
 
-def provenance(paths: list[Path]) -> Provenance:
+def provenance(paths: list[Path], imported: str | None = None) -> Provenance:
     versions = {"mlm-reporter": version("mlm-reporter"), "Python": platform.python_version()}
-    result = Provenance(versions | {name: version(name) for name in ("NumPy", "SciPy")})
+    result = Provenance(versions | {name: version(name) for name in ("NumPy", "SciPy")}, imported=imported)
     digests = []
     for path in paths:
         with path.open("rb") as file:

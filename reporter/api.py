@@ -1,0 +1,69 @@
+"""The Python interface."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from reporter.analysis import Analysis, Location, Outputs
+from reporter.document.sections import chosen_sections
+from reporter.document.templating import environment, word_notices
+from reporter.errors import DataError, OptionError
+from reporter.options import Options, Presentation, validated
+from reporter.result import Result, from_json
+
+
+def analyze(data: Any = None, formula: str | Sequence[str] | None = None, **settings: Any) -> Analysis:
+    """Fit, compare, bootstrap and cross-check.
+
+    `data` is a file or a data frame, with a `formula` or a list of them. Without a formula it is a fitted model: a
+    statsmodels result, an .rds file of `lmer` fits, or a dict of either by population. For published numbers give
+    `populations` alone. The settings are those of the command, such as `by`, `bootstrap` and `check`.
+    """
+    templates = settings.pop("templates", None)
+    options = validated(settings | ({} if formula is None else {"formula": formula}), Options)
+    return run_analysis(data, options, None if templates is None else Path(templates))
+
+
+def run_analysis(data: Any, options: Options, templates: Path | None, wanted: Outputs | None = None) -> Analysis:
+    """Knowing the outputs that are `wanted`, it draws their figures while R is still at work."""
+    if options.sections:
+        chosen_sections(options.sections)
+    environment(templates)
+    design, draft = None, None
+    paths: list[Path] = []
+
+    def meanwhile(unchecked: Result) -> None:
+        nonlocal draft
+        if wanted:
+            draft = Analysis(unchecked, templates)
+            draft.prepare(wanted)
+
+    if options.populations:
+        from reporter.pipeline.published import from_published
+
+        if data is not None:
+            raise OptionError("Give either data or published numbers under populations, and not both.")
+        result = from_published(options)
+    elif data is None:
+        raise OptionError("There is nothing to analyse. Give data and a formula, a fitted model, or published numbers.")
+    else:
+        from reporter.pipeline.run import run
+
+        result, design, paths = run(data, options, meanwhile)
+    word_notices(result, templates)
+    return Analysis(result, templates, [path.resolve() for path in paths], design, draft)
+
+
+def load(path: Location, templates: Location | None = None, **presentation: Any) -> Analysis:
+    """Open a saved JSON result, to render it again without refitting. Title, authors, sections and paper can change."""
+    path = Path(path)
+    try:
+        result = from_json(path.read_bytes(), path.name)
+    except OSError as error:
+        raise DataError(f"{path} cannot be read: {error.strerror}.") from None
+    for name in presentation.keys() - Presentation.__struct_fields__:
+        if name in Options.__struct_fields__:
+            raise OptionError(f'"{name}" cannot change in a saved result. Run the analysis again from the data.')
+    saved = {name: getattr(result.presentation, name) for name in Presentation.__struct_fields__}
+    result.presentation = validated(saved | presentation, Presentation)
+    return Analysis(result, None if templates is None else Path(templates), [path.resolve()])

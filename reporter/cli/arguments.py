@@ -1,0 +1,130 @@
+"""The command's arguments. A flag that is not given stays out of the settings, so a TOML file's value holds."""
+
+import argparse
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f'"{text}" should be NAME=TEXT')
+    return name, value
+
+
+def _size(text: str) -> tuple[str, float]:
+    factor, _, size = text.rpartition("=")
+    try:
+        return factor, float(size)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f'"{text}" should be a group size, such as 30, inf or school=30') from None
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:  # type: ignore[override]
+        from importlib.metadata import version
+
+        print(f"mlm-reporter {version('mlm-reporter')}")
+        parser.exit()
+
+
+def parser() -> argparse.ArgumentParser:
+    root = argparse.ArgumentParser(
+        prog="mlm-reporter",
+        description="Explained variance in multilevel models: computed, compared, checked against lme4 and reported.",
+        epilog="Exit status: 0 done; 2 bad input; 3 lme4 disagrees, or --check require could not run.",
+    )
+    root.add_argument("--version", action=_Version, nargs=0, default=argparse.SUPPRESS, help="show the version")
+    commands = root.add_subparsers(required=True, metavar="COMMAND")
+    report = commands.add_parser(
+        "report",
+        help="analyse data and write a report",
+        usage="mlm-reporter report INPUT [-f FORMULA] [--by COLUMN] [-o FILE]... [options]",
+        epilog='Example: mlm-reporter report hsb.csv -f "mathach ~ ses + (1 | school)" --by sector -o report.pdf',
+        argument_default=argparse.SUPPRESS,
+        allow_abbrev=False,
+    )
+    report.set_defaults(command="report:report")
+    _add_report_arguments(report)
+    commands.add_parser("install-r", help="download R and lme4 into your data folder (390 MB)").set_defaults(
+        command="tools:install_r"
+    )
+    commands.add_parser("doctor", help="show what is installed and how to get the rest").set_defaults(
+        command="tools:doctor"
+    )
+    templates = commands.add_parser("templates", help="copy the default templates into a folder, to edit them")
+    templates.add_argument("folder")
+    templates.set_defaults(command="tools:copy_templates")
+    return root
+
+
+def _add_report_arguments(report: argparse.ArgumentParser) -> None:
+    report.add_argument(
+        "inputs",
+        nargs="+",
+        metavar="INPUT",
+        help="a data file, an analysis .toml, a saved .json result, or lmer fits as .rds",
+    )
+    add = report.add_argument_group("model").add_argument
+    add("-f", "--formula", action="append", help="as in lme4; repeat it for a sequence of models")
+    add("--method", choices=["reml", "ml"], type=str.lower, help="default: reml")
+    add(
+        "--n",
+        action="append",
+        type=_size,
+        metavar="[FACTOR=]SIZE",
+        help="representative group size; default: harmonic mean",
+    )
+    add("--contributions", action="store_true", help="give each term's own contribution to R², and f²")
+    add = report.add_argument_group("comparison").add_argument
+    add("--by", action="append", metavar="COLUMN", help="the populations; repeat it for their combinations")
+    add("--outcomes", action="extend", type=_names, metavar="A,B", help="compare these outcomes on the same rows")
+    add("--no-standardize", dest="standardize", action="store_false", help="leave those outcomes in their own units")
+    add("--reference", metavar="NAME", help="compare every population with this one")
+    add("--compare", choices=["reference", "pairs", "waves"], help="default: all pairs of up to 6, else with the first")
+    add("--bootstrap", type=int, metavar="B", help="replicates, or 0 for no intervals; default: 2000")
+    add("--seed", type=int, metavar="S", help="default: 1")
+    add = report.add_argument_group("surveys").add_argument
+    add("--weights", metavar="COLUMN", help="sampling weights of rows")
+    add("--group-weights", metavar="COLUMN", help="sampling weights of groups")
+    add(
+        "--weight-scaling",
+        choices=["size", "none"],
+        help="default: size, which scales row weights to each group's size",
+    )
+    add("--plausible-values", action="extend", type=_names, metavar="A,B", help="columns that stand for the outcome")
+    add("--imputation", metavar="COLUMN", help="numbers the stacked imputed data sets; 0 is left out")
+    add = report.add_argument_group("reading").add_argument
+    add("--na", action="append", metavar="TOKEN", help="marks a missing value; repeatable; replaces the default list")
+    add("--sheet", metavar="NAME", help="the Excel sheet, or the data frame in an .rda file")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, where the file leaves it open")
+    add("--encoding", metavar="NAME", help="of a text file that is not UTF-8, UTF-16 or Windows-1252")
+    add = report.add_argument_group("cross-check").add_argument
+    add("--check", choices=["auto", "require", "off"], help="default: auto, which checks where R is installed")
+    add("--check-timeout", type=float, metavar="SECONDS", help="for each of R's fits; default: 600")
+    add = report.add_argument_group("output").add_argument
+    add(
+        "-o",
+        "--output",
+        action="append",
+        metavar="FILE",
+        help=".html, .pdf, .json, .docx, .tex, or .R for a script; repeatable",
+    )
+    add("--tables", metavar="FOLDER", help="write the tables there as CSV")
+    add("--figures", metavar="FOLDER", help="write the figures there")
+    add("--figure-format", choices=["svg", "pdf", "png"], help="default: pdf")
+    add("--title", metavar="TEXT", help="of the report")
+    add("--author", dest="authors", action="append", metavar="NAME", help="repeatable")
+    add(
+        "--label",
+        dest="labels",
+        action="append",
+        type=_pair,
+        metavar="NAME=TEXT",
+        help="for a variable or population; repeatable",
+    )
+    add("--sections", action="extend", type=_names, metavar="A,B", help="which sections, in order; default: all")
+    add("--paper", choices=["a4", "letter"], type=str.lower, help="default: a4")
+    add("--templates", metavar="FOLDER", help="your own templates and stylesheet")

@@ -1,0 +1,63 @@
+"""The commands that set things up: `install-r`, `doctor` and `templates`."""
+
+import platform
+import sys
+from importlib.metadata import version
+from pathlib import Path
+
+from reporter.errors import OutputError, ReporterError
+
+
+def _listing(versions: dict[str, str]) -> str:
+    return ", ".join(f"{name} {number}" for name, number in versions.items())
+
+
+def install_r() -> int:
+    from reporter.r_bridge.environment import COMPLETE, r_folder
+    from reporter.r_bridge.install import install
+
+    if not (r_folder() / COMPLETE).exists():
+        print(f"Installing R and lme4 from conda-forge into {r_folder()} (about 390 MB to download).", file=sys.stderr)
+    folder, versions = install()
+    print(f"Ready in {folder}: {_listing(versions)}")
+    return 0
+
+
+def doctor() -> int:
+    from reporter.document.sections import plugins
+    from reporter.files.pdf import weasyprint
+    from reporter.r_bridge.environment import COMPLETE, r_folder
+    from reporter.r_bridge.install import working_versions
+
+    def pdf() -> str:
+        return f"WeasyPrint {weasyprint().__version__}, with Pango"
+
+    def check() -> str:
+        versions = working_versions()
+        place = r_folder() if (r_folder() / COMPLETE).exists() else "this Python's rpy2"
+        advice = "" if "lmerTest" in versions else '. To check degrees of freedom too: install.packages("lmerTest")'
+        return f"{_listing(versions)}, from {place}{advice}"
+
+    print(f"mlm-reporter {version('mlm-reporter')} on Python {platform.python_version()}")
+    print(f"ok       Fitting: {_listing({name: version(name) for name in ('NumPy', 'SciPy', 'pandas')})}")
+    for name, probe in (("PDF", pdf), ("Cross-check", check)):
+        try:
+            print(f"ok       {name}: {probe()}")
+        except ReporterError as error:
+            print(f"missing  {name}: {error}")
+    for name, point in plugins().items():
+        print(f"ok       Added section: {name}, from {point.value}")
+    return 0
+
+
+def copy_templates(folder: str) -> int:
+    from reporter.document.templating import TEMPLATES
+    from reporter.files.writing import write_all
+
+    sources = sorted([*TEMPLATES.rglob("*.j2"), *TEMPLATES.glob("*.css")])
+    contents = {Path(folder) / source.relative_to(TEMPLATES): source.read_bytes() for source in sources}
+    for path in filter(Path.exists, contents):
+        raise OutputError(f"{path} exists, and may hold your changes. Choose an empty folder.")
+    write_all(contents, [])
+    print(f"Copied {len(contents)} files to {folder}. Edit some, delete the rest, and pass --templates {folder}.")
+    return 0

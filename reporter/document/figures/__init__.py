@@ -1,0 +1,5 @@
+"""The report's figures. matplotlib is imported only when one is drawn."""
+
+from reporter.document.figures.gallery import FigureSpec, Gallery
+
+__all__ = ["FigureSpec", "Gallery"]

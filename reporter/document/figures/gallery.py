@@ -1,0 +1,106 @@
+"""Draw each figure once, in the report's style, and give it in any format with the same bytes every time."""
+
+import io
+import re
+import warnings
+from copy import deepcopy
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from lxml import etree
+
+from reporter.document.fonts import FAMILY, Fallback, face_file, fallback
+from reporter.errors import OutputError
+
+MODULES = {
+    "waterfall": "differences",
+    "overview": "differences",
+    "partition": "variance",
+    "curve": "variance",
+    "coefficients": "estimates",
+    "coefficient_panels": "estimates",
+    "diagnostics": "estimates",
+}
+UNDATED: dict[str, dict[str, Any]] = {
+    "svg": {"Date": None, "Creator": None, "Format": None, "Type": None},
+    "pdf": {"CreationDate": None},
+    "png": {},
+}
+STYLE = {
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titley": 1.0,
+    "axes.formatter.useoffset": False,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 4,
+    "hatch.linewidth": 0.5,
+    "legend.frameon": False,
+    "text.parse_math": False,
+    "text.hinting": "none",
+    "svg.hashsalt": "mlm-reporter",
+    "pdf.fonttype": 3,
+}
+
+
+class FigureSpec(NamedTuple):
+    kind: str
+    arguments: tuple[tuple[str, Any], ...]
+
+
+class Gallery:
+    def __init__(self, plain: dict[str, Any]) -> None:
+        self.plain = plain
+        self._inline: dict[FigureSpec, Any] = {}
+
+    @property
+    def fonts(self) -> Fallback:
+        setup = self.plain["setup"]
+        labelled = (*self.plain["populations"], *setup["columns"], *setup["effects"], *setup["levels"])
+        return fallback(frozenset("".join(each["label"] or "" for each in labelled)))
+
+    def file(self, spec: FigureSpec, extension: str, as_text: bool = False) -> bytes:
+        """SVG, PDF or PNG at 300 dpi. With `as_text`, an SVG leaves its lettering to the page's fonts."""
+        import matplotlib.style
+        from matplotlib import font_manager
+
+        if spec.kind not in MODULES:
+            raise OutputError(f'There is no figure of the kind "{spec.kind}". They are {", ".join(MODULES)}.')
+        if all(font.fname != str(face_file()) for font in font_manager.fontManager.ttflist):
+            font_manager.fontManager.addfont(face_file())
+        style = STYLE | {"font.family": [FAMILY, *self.fonts.families], "svg.fonttype": "none" if as_text else "path"}
+        output = io.BytesIO()
+        with matplotlib.style.context(["default", style]), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # reported once, for the whole file
+            draw = getattr(import_module(f"reporter.document.figures.{MODULES[spec.kind]}"), spec.kind)
+            figure = draw(self.plain, **dict(spec.arguments))
+            figure.savefig(output, format=extension, dpi=300 if extension == "png" else 72, metadata=UNDATED[extension])
+        return output.getvalue()
+
+    def inline(self, spec: FigureSpec, name: str) -> Any:
+        """An <svg> element for an HTML page, with ids that no other figure has."""
+        if spec not in self._inline:
+            text = self.file(spec, "svg", as_text=True).decode()
+            text = text[text.index("<svg") :].translate(dict.fromkeys(range(32), " "))
+            svg = etree.fromstring(text)
+            for element in svg.iter(etree.Element):
+                element.tag = etree.QName(element).localname
+                for key, value in element.items():
+                    if key.endswith("}href"):
+                        del element.attrib[key]
+                        element.set("href", f"#{name}-{value[1:]}")
+                    elif key in ("id", "clip-path", "style"):
+                        element.set(
+                            key, f"{name}-{value}" if key == "id" else re.sub(r"url\(#", f"url(#{name}-", value)
+                        )
+            for style in svg.findall(".//style"):  # its rule for * would reach the whole page
+                style.getparent().remove(style)
+            etree.cleanup_namespaces(svg)
+            svg.set("style", "stroke-linejoin: round")
+            del svg.attrib["width"], svg.attrib["height"]
+            self._inline[spec] = svg
+        return deepcopy(self._inline[spec])

@@ -1,0 +1,74 @@
+"""Small computations that templates need on the result's plain data."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+
+def series(items: Iterable[Any]) -> str:
+    *others, last = [str(item) for item in items] or [""]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def covariance_entries(effects: list[dict]) -> list[tuple[int, int]]:
+    """T's free entries: for each factor its variances, and then its covariances."""
+    pairs = [(a, b) for a, x in enumerate(effects) for b, y in enumerate(effects[: a + 1]) if x["block"] == y["block"]]
+    return sorted(pairs, key=lambda pair: (effects[pair[0]]["factor"], pair[0] != pair[1]))
+
+
+def correlation(covariance: list[list[float]], a: int, b: int) -> float | None:
+    product = covariance[a][a] * covariance[b][b]
+    return covariance[a][b] / math.sqrt(product) if product > 0 else None
+
+
+def ingredient_unit(ingredient: dict) -> float | None:
+    """A size that sets the decimals of a row: the difference's standard error, or else the larger value."""
+    if (ends := ingredient["difference"]["ci"]) and ends[1] > ends[0]:
+        return (ends[1] - ends[0]) / 4
+    return max(abs(ingredient["from"] or 0), abs(ingredient["to"] or 0)) / 10 or None
+
+
+def varying(piece: dict, whole: dict) -> bool:
+    """A between- or within-group variance that is a real share of the whole."""
+    return any(piece[side] > 1e-3 * whole[side] > 0 for side in ("from", "to"))
+
+
+def gap(check: dict) -> float | None:
+    return None if None in (check["ours"], check["theirs"]) else abs(check["ours"] - check["theirs"])
+
+
+def gap_ratio(check: dict) -> float:
+    size = gap(check)
+    return math.inf if size is None else size / check["tolerance"]
+
+
+def worst_of_each_kind(checks: list[dict]) -> list[dict]:
+    kinds: dict[tuple, list[dict]] = {}
+    for check in checks:
+        key = check["model"], check["quantity"], check["quantity"] == "r2" and check["name"]
+        kinds.setdefault(key, []).append(check)
+    return [max(each, key=gap_ratio) for each in kinds.values()]
+
+
+def grouped_caveats(result: dict) -> list[dict]:
+    """Notices with one message, as one entry that lists their populations. The prominent ones come first."""
+    labels = {population["name"]: population["label"] for population in result["populations"]}
+    groups: dict[tuple[str, bool], dict] = {}
+    for notice in result["notices"]:
+        key = notice["message"], notice["prominent"]
+        group = groups.setdefault(key, {"message": key[0], "prominent": key[1], "populations": []})
+        if notice["population"] is not None:
+            group["populations"].append(labels[notice["population"]])
+    return sorted(groups.values(), key=lambda group: not group["prominent"])
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "series": series,
+    "correlation": correlation,
+    "ingredient_unit": ingredient_unit,
+    "gap": gap,
+    "gap_ratio": gap_ratio,
+    "worst_check": lambda checks: max(checks, key=gap_ratio),
+    "worst_of_each_kind": worst_of_each_kind,
+}
+TESTS: dict[str, Callable[..., bool]] = {"containing": lambda whole, item: item in (whole or ()), "varying": varying}

@@ -1,0 +1,56 @@
+"""The report as one HTML tree, from which every format is made."""
+
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import lxml.html
+from markupsafe import Markup
+
+from reporter.document.figures import FigureSpec, Gallery
+from reporter.document.fonts import font_faces
+from reporter.document.numbering import number
+from reporter.document.sections import chosen_sections, render_plugin
+from reporter.document.tables import Element, typeset
+from reporter.document.templating import context, environment, template_errors
+
+CONTROL_CHARACTERS = dict.fromkeys([*range(9), 11, 12, *range(14, 32), 0xFFFE, 0xFFFF], "\ufffd")
+
+
+class Page:
+    def __init__(self, plain: dict[str, Any], folder: Path | None, gallery: Gallery) -> None:
+        self.plain, self.gallery = plain, gallery
+        self.figures: dict[str, FigureSpec] = {}
+        env = environment(folder)
+
+        def draw(name: str, kind: str, **arguments: Any) -> str:
+            self.figures[name] = FigureSpec(kind, tuple(arguments.items()))
+            return name
+
+        with template_errors():
+            values = context(env, plain, draw)
+            values["sections"] = chosen_sections(plain["presentation"]["sections"])
+            values["plugin_section"] = lambda name: render_plugin(name, env, values)
+            values["stylesheet"] = Markup(env.get_template("report.css").render())
+            text = env.get_template("report.j2").render(values)
+        self.tree: Element = lxml.html.document_fromstring(text.translate(CONTROL_CHARACTERS))
+        for block in self.tree.find_class("table"):
+            typeset(block)
+        number(self.tree)
+
+    @property
+    def title(self) -> str:
+        return " ".join((self.tree.findtext(".//title") or "").split())
+
+    @property
+    def body(self) -> Element:
+        return self.tree.body
+
+    def html(self) -> str:
+        """Self-contained: figures and fonts are inside it."""
+        tree = deepcopy(self.tree)
+        for picture in tree.xpath("//*[@data-figure]"):
+            name = picture.get("data-figure")
+            picture.append(self.gallery.inline(self.figures[name], name))
+        text = lxml.html.tostring(tree, encoding="unicode", doctype="<!DOCTYPE html>")
+        return text.replace("</head>", f"<style>\n{font_faces()}</style>\n</head>", 1) + "\n"

@@ -1,0 +1,91 @@
+"""The Jinja environment, what templates see in it, and the wording of notices."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import msgspec
+
+from reporter.document import helpers, numbers
+from reporter.errors import OutputError
+from reporter.result import Result
+
+TEMPLATES = Path(str(files("reporter.templates")))
+
+
+def environment(folder: Path | None) -> jinja2.Environment:
+    """A file in `folder` takes the place of the default of that name, which stays in reach as `default/NAME`."""
+    if folder is None:
+        return _default_environment()
+    if not folder.is_dir():
+        raise OutputError(f'There is no template folder {folder}. "mlm-reporter templates {folder}" makes one.')
+    return _environment([jinja2.FileSystemLoader(folder, encoding="utf-8-sig")])
+
+
+@cache
+def _default_environment() -> jinja2.Environment:
+    return _environment([])
+
+
+def _environment(first: list[jinja2.BaseLoader]) -> jinja2.Environment:
+    defaults = jinja2.FileSystemLoader(TEMPLATES)
+    env = jinja2.Environment(
+        loader=jinja2.ChoiceLoader([*first, defaults, jinja2.PrefixLoader({"default": defaults})]),
+        # A notice is plain text until a page escapes it, and LaTeX has its own escapes.
+        autoescape=lambda name: not name or not ("notices/" in name or name.endswith(".tex.j2")),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        extensions=["jinja2.ext.do"],
+    )
+    env.filters |= numbers.FILTERS | helpers.FILTERS
+    env.filters["r2_symbol"] = lambda level: "R²" if level is None else f"R{numbers.FILTERS['subscript'](level)}²"
+    env.tests |= helpers.TESTS
+    env.globals["covariance_entries"] = helpers.covariance_entries
+    return env
+
+
+@contextmanager
+def template_errors() -> Iterator[None]:
+    """Name the template and the line, as a user who edits templates needs."""
+    try:
+        yield
+    except (jinja2.TemplateError, TypeError, ValueError, LookupError, ArithmeticError, RecursionError) as error:
+        place, trace = "", error.__traceback__
+        while trace:
+            if (name := trace.tb_frame.f_code.co_filename).endswith((".j2", ".css")):
+                place = f" at line {trace.tb_lineno} of {Path(name).name}"
+            trace = trace.tb_next
+        raise OutputError(f"The report could not be rendered{place}: {error}") from error
+
+
+def context(env: jinja2.Environment, plain: dict[str, Any], draw: Callable[..., str]) -> dict[str, Any]:
+    """The JSON result's own keys, and the shared macros bound to them."""
+    by_name = {population["name"]: population for population in plain["populations"]}
+    values = plain | {
+        "result": plain,
+        "caveats": helpers.grouped_caveats(plain),
+        "population": by_name.__getitem__,
+        "label": lambda name: by_name[name]["label"],
+        "draw": draw,
+    }
+    for name in ("layout", "words", "findings"):
+        values[name] = env.get_template(f"{name}.j2").make_module(values)
+    return values
+
+
+def word_notices(result: Result, folder: Path | None) -> None:
+    if not result.notices:
+        return
+    env = environment(folder)
+    with template_errors():
+        macros: dict[str, Any] = {}
+        for name in ("reading", "analysis"):
+            macros |= vars(env.get_template(f"notices/{name}.j2").module)
+        result.notices = [
+            msgspec.structs.replace(notice, message=" ".join(macros[notice.code](**notice.details).split()))
+            for notice in result.notices
+        ]

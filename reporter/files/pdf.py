@@ -1,0 +1,67 @@
+"""HTML to PDF through WeasyPrint, which needs the system's Pango."""
+
+import contextlib
+import io
+import logging
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from reporter.errors import OutputError
+
+HOW_TO_GET_PANGO = (
+    'Install Pango: "apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0" on Debian or Ubuntu, '
+    '"brew install pango" on macOS, or MSYS2\'s mingw-w64-x86_64-pango on Windows.'
+)
+
+
+def weasyprint() -> Any:
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):  # it prints its own advice when Pango is missing
+            import weasyprint
+    except OSError:
+        raise OutputError(
+            f"PDF needs Pango, which was not found. {HOW_TO_GET_PANGO} The other formats need none."
+        ) from None
+    return weasyprint
+
+
+class _Complaints(logging.Handler):
+    """WeasyPrint says that a glyph or a resource is missing only in its log."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.glyphs: set[str] = set()
+        self.errors: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if ".notdef" in str(record.msg) and isinstance(record.args, tuple):
+            self.glyphs.add(str(record.args[0]))
+        elif record.levelno >= logging.ERROR:
+            self.errors.append(record.getMessage()[:200])
+
+
+@contextlib.contextmanager
+def _undated() -> Iterator[None]:
+    """The embedded fonts are stamped with this time."""
+    given = "SOURCE_DATE_EPOCH" in os.environ
+    os.environ.setdefault("SOURCE_DATE_EPOCH", "0")
+    try:
+        yield
+    finally:
+        if not given:
+            del os.environ["SOURCE_DATE_EPOCH"]
+
+
+def to_pdf(html: str) -> tuple[bytes, str, list[str]]:
+    """The PDF, the characters that no font has, and what else could not be drawn."""
+    engine, complaints, logger = weasyprint(), _Complaints(), logging.getLogger("weasyprint")
+    logger.addHandler(complaints)
+    try:
+        with _undated():
+            # Left to itself it would fetch any URL or local file that the page names.
+            document = engine.HTML(string=html, url_fetcher=engine.urls.URLFetcher(allowed_protocols=["data"]))
+            content = document.write_pdf()
+    finally:
+        logger.removeHandler(complaints)
+    return content, "".join(sorted(complaints.glyphs)), complaints.errors

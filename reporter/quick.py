@@ -1,0 +1,49 @@
+"""R² at each level and nothing else: no R, no bootstrap, no rendering."""
+
+from typing import Any
+
+from reporter.errors import OptionError
+from reporter.options import Options, validated
+from reporter.pipeline.fitting import Plan, Study, make_design
+
+SETTINGS = (
+    *("n", "method", "weights", "group_weights", "weight_scaling", "plausible_values", "imputation"),
+    *("na", "sheet", "decimal", "encoding"),
+)
+
+
+class R2(tuple[float, ...]):
+    """R² from level 1 upward. It unpacks as a tuple, and has `level1`, `level2`, … and `n`, the size behind `level2`."""
+
+    n: float | None = None
+
+    def __getattr__(self, name: str) -> float:
+        for number, value in enumerate(self, 1):
+            if name == f"level{number}":
+                return value
+        raise AttributeError(name)
+
+    def __repr__(self) -> str:
+        levels = [f"level{number}={value:.4f}" for number, value in enumerate(self, 1)]
+        return f"R2({', '.join(levels + [f'n={self.n:.2f}'] if self.n else levels)})"
+
+
+def r2(data: Any, formula: str | None = None, **settings: Any) -> R2:
+    """Snijders & Bosker's R₁² and R₂² for a file or data frame and an lme4 formula, or for a fitted model."""
+    for name in settings.keys() - SETTINGS:
+        raise OptionError(f'r2() takes {", ".join(SETTINGS)}. For "{name}", use analyze().')
+    if formula is None:
+        from reporter.imported import import_fits
+
+        imported = import_fits(data, validated(settings, Options))
+        data, options = imported.data, imported.options
+    else:
+        options = validated(settings | {"formula": formula}, Options)
+    design = make_design(data, options)
+    if len(design.populations) > 1:
+        raise OptionError("r2() takes one model. For several populations, use analyze().")
+    study = Study(design, Plan(design))
+    each = [fitted.r2(study.levels)[-1] for fitted in study.members[0].imputations]
+    result = R2((sum(each) / len(each)).tolist())  # type: ignore[attr-defined]
+    result.n = study.levels[1].n if design.factors else None
+    return result
