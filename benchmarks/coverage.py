@@ -19,9 +19,10 @@ from threadpoolctl import threadpool_limits
 
 from reporter.comparison.compare import statistics
 from reporter.comparison.intervals import expanded_percentile
+from reporter.design import make_design
 from reporter.findings.drivers import judge
 from reporter.options import Options
-from reporter.pipeline.fitting import Plan, Study, make_design
+from reporter.pipeline.fitting import Plan, Study
 from reporter.pipeline.labels import Labels
 from reporter.pipeline.replicates import Bootstrap
 from reporter.pipeline.setup import layout

@@ -71,7 +71,7 @@ def main() -> None:
         request, arrays = requests.get()
         try:
             arguments = {key: to_r(r, value, arrays) for key, value in request["arguments"].items()}
-            answer = {"value": from_r(r, r.globalenv[request["function"]](**arguments))}
+            answer = {"value": from_r(r, r.globalenv.find(request["function"])(**arguments))}
         except embedded.RRuntimeError as error:
             answer = {"error": str(error)}
         print(json.dumps(answer), file=answers, flush=True)

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from reporter.design import make_design
 from reporter.errors import OptionError
 from reporter.options import Options, validated
-from reporter.pipeline.fitting import Plan, Study, make_design
+from reporter.pipeline.fitting import Plan, Study
 
 SETTINGS = (
     *("n", "method", "weights", "group_weights", "weight_scaling", "plausible_values", "imputation"),
@@ -13,7 +14,7 @@ SETTINGS = (
 
 
 class R2(tuple[float, ...]):
-    """R² from level 1 upward. It unpacks as a tuple, and has `level1`, `level2`, … and `n`, the size behind `level2`."""
+    """R² from level 1 upward. It unpacks as a tuple, and has `level1`, `level2`, … and level 2's `n`."""
 
     n: float | None = None
 
@@ -25,14 +26,14 @@ class R2(tuple[float, ...]):
 
     def __repr__(self) -> str:
         levels = [f"level{number}={value:.4f}" for number, value in enumerate(self, 1)]
-        return f"R2({', '.join(levels + [f'n={self.n:.2f}'] if self.n else levels)})"
+        return f"R2({', '.join(levels)}{f', n={self.n:.2f}' if self.n else ''})"
 
 
 def r2(data: Any, formula: str | None = None, **settings: Any) -> R2:
     """Snijders & Bosker's R₁² and R₂² for a file or data frame and an lme4 formula, or for a fitted model."""
     for name in settings.keys() - SETTINGS:
         raise OptionError(f'r2() takes {", ".join(SETTINGS)}. For "{name}", use analyze().')
-    if formula is None:
+    if not formula:
         from reporter.imported import import_fits
 
         imported = import_fits(data, validated(settings, Options))
@@ -43,7 +44,7 @@ def r2(data: Any, formula: str | None = None, **settings: Any) -> R2:
     if len(design.populations) > 1:
         raise OptionError("r2() takes one model. For several populations, use analyze().")
     study = Study(design, Plan(design))
-    each = [fitted.r2(study.levels)[-1] for fitted in study.members[0].imputations]
-    result = R2((sum(each) / len(each)).tolist())  # type: ignore[attr-defined]
+    each = [fitted.r2(study.levels)[-1].tolist() for fitted in study.members[0].imputations]
+    result = R2(sum(values) / len(each) for values in zip(*each, strict=True))
     result.n = study.levels[1].n if design.factors else None
     return result

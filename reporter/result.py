@@ -1,6 +1,6 @@
 """The result of an analysis: what the JSON file holds and what templates see. A number that is undefined is null."""
 
-from typing import Literal
+from typing import Final, Literal
 
 import msgspec
 from msgspec import Struct
@@ -9,7 +9,7 @@ from reporter.errors import DataError
 from reporter.notice import Notice
 from reporter.options import GroupSize, Presentation
 
-SCHEMA = 1
+SCHEMA: Final = 1
 Real = float | None
 Component = Literal["beta", "var_x", "var_u"]
 Verdict = Literal["agrees", "lme4_stopped_short", "disagrees", "not_run"]
@@ -306,7 +306,9 @@ class Result(Struct):
 
 def to_plain(result: Result) -> dict:
     """The result as JSON's own types."""
-    plain = msgspec.json.decode(msgspec.json.encode(result, enc_hook=lambda value: value.tolist()))
+    # By way of the schema, NaN becomes null and every number takes its declared type, as it does when a file is read.
+    typed = msgspec.json.decode(msgspec.json.encode(result, enc_hook=lambda value: value.tolist()), type=Result)
+    plain = msgspec.json.decode(msgspec.json.encode(typed))
     plain["comparisons"] = [
         {"from": each.pop("from"), "to": each.pop("to"), **each.pop("levels"), **each} for each in plain["comparisons"]
     ]

@@ -23,7 +23,7 @@ def _size(text: str) -> tuple[str, float]:
 
 
 class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:  # type: ignore[override]
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
         from importlib.metadata import version
 
         print(f"mlm-reporter {version('mlm-reporter')}")

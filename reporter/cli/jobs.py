@@ -33,7 +33,7 @@ class Job(NamedTuple):
 
 
 def make_jobs(inputs: list[str], flags: dict[str, Any]) -> list[Job]:
-    """Flags take precedence over the file. The file's paths are relative to it, and the flags' to the working folder."""
+    """Flags override the file. Its paths are relative to it, and those of flags to the working folder."""
     if "labels" in flags:
         flags["labels"] = dict(flags["labels"])
     if sizes := dict(flags.get("n", [])):

@@ -76,11 +76,8 @@ def compare(a: Side, b: Side, layout: Layout) -> Comparison:
         )
         for level in layout.levels
     }
-    first, second = ([_ingredients(each.estimate, layout) for each in side.imputations] for side in (a, b))
-    ingredients = [
-        Ingredient(*key, *(float(np.mean([each[key] for each in side])) for side in (first, second)), found[key])  # type: ignore[call-arg]
-        for key in first[0]
-    ]
+    first, second = (_mean_ingredients(side, layout) for side in (a, b))
+    ingredients = [Ingredient(*key, first[key], second[key], found[key]) for key in first]
     return Comparison(a.name, b.name, levels, ingredients)
 
 
@@ -112,6 +109,11 @@ def statistics(a: Draws, b: Draws, layout: Layout) -> dict[Hashable, Array]:
         found[key] = np.where(np.abs(second - first) < 1e-12 * np.abs(first), 0, second - first)
     valid = a.valid & b.valid
     return found if valid.all() else {key: np.where(valid, value, np.nan) for key, value in found.items()}
+
+
+def _mean_ingredients(side: Side, layout: Layout) -> dict[tuple[Any, int], float]:
+    tables = [_ingredients(each.estimate, layout) for each in side.imputations]
+    return {key: sum(table[key].item() for table in tables) / len(tables) for key in tables[0]}
 
 
 def _ingredients(draws: Draws, layout: Layout) -> dict[tuple[Any, int], Array]:

@@ -50,7 +50,7 @@ def trace_parts(a: Components, b: Components, n: float) -> Parts:
         traces = [trace_product(both[i].unexplained.covariance, part) for part in both[j].unexplained.moments]
         random[i, j] = np.stack(traces, axis=1) * scale
     q_total, random_total = ({key: value.sum(axis=1) for key, value in each.items()} for each in (q, random))
-    mixtures = list(product((0, 1), repeat=3))
+    mixtures = list(product((0, 1), (0, 1), (0, 1)))
     explained = {(i, j, k): np.maximum(0, q_total[i, j]) for i, j, k in mixtures}
     error = {(i, j, k): sigma[k] + np.maximum(0, random_total[k, j]) for i, j, k in mixtures}
 
@@ -72,7 +72,7 @@ def trace_parts(a: Components, b: Components, n: float) -> Parts:
         _, per_sigma, per_random = rates((s, t, 0), (s, t, 1))
         changes = per_sigma[:, 0] * (sigma[1] - sigma[0]), per_random[:, 0] * (random_total[1, t] - random_total[0, t])
         var_u = var_u + weight * np.stack(changes, axis=1)
-    f = {mixture: _share(explained[mixture], error[mixture]) for mixture in mixtures}
+    f: dict[tuple[int, ...], Array] = {mixture: _share(explained[mixture], error[mixture]) for mixture in mixtures}
     return Parts(dict(zip(COMPONENTS, (beta, var_x, var_u), strict=True)), f)
 
 

@@ -44,7 +44,8 @@ class Checker:
         for read, name in translation.names.items():
             values = design.rows.read(*read)
             if isinstance(values, Categories):
-                values, levels[name] = values.codes + 1, list(values.levels)
+                levels[name] = list(values.levels)
+                values = values.codes + 1
             columns[name] = values
         given = given_sizes(design.options.n, [factor.name for factor in design.factors])
         session.call(
@@ -98,7 +99,7 @@ class Checker:
         )
 
     def _checks(self, claim: Claim, fits: list[dict[str, Any]], levels: list[Level]) -> list[Check]:
-        checks = []
+        checks: list[Check] = []
         for index, (ours, theirs) in enumerate(zip(claim.estimators, fits, strict=True)):
             label = "empty" if index == 0 else "model" if index == len(fits) - 1 else str(index)
             checks += model_checks(label, ours, theirs)

@@ -1,19 +1,20 @@
 """The design of a whole analysis: its rows, populations, grouping factors and models."""
 
 from dataclasses import replace
+from typing import Any
 
 from reporter import limits
 from reporter.design.columns import Column
 from reporter.design.grouping import Factor, Partition, Strata, arrange
 from reporter.design.model import Model, build_model
-from reporter.design.rows import Rows, columns_read, outcome_nodes
+from reporter.design.rows import Rows, column_names, columns_read, outcome_nodes
 from reporter.design.sample import Sample, draw
 from reporter.design.variables import Variables
 from reporter.errors import DataError, FormulaError, OptionError
-from reporter.formula import Formula, Group, groups_in
+from reporter.formula import Formula, Group, groups_in, parse
 from reporter.formula.tree import Call
 from reporter.options import Options, listed
-from reporter.table import Table
+from reporter.table import Table, read_table
 
 
 class Design:
@@ -96,6 +97,15 @@ class Design:
                 f"is {self._group_weights[row]:.10g} at {self.rows.locate(row)} and {others[-1]:.10g} elsewhere in "
                 f"that {factor.name}."
             )
+
+
+def make_design(data: Any, options: Options) -> Design:
+    formulas = [parse(text) for text in listed(options.formula)]
+    names = column_names(formulas, options)
+    table = read_table(
+        data, names, na=options.na, sheet=options.sheet, decimal=options.decimal, encoding=options.encoding
+    )
+    return Design(table, formulas, options)
 
 
 def _check_sequence(formulas: list[Formula]) -> None:

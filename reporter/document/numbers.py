@@ -7,6 +7,7 @@ from typing import Any
 DASH = "—"
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+SMALL_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 Real = float | None
 
 
@@ -75,8 +76,11 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "exact": lambda value: number(value, digits=8 if abs(value or 0) < 1000 else 11),
     "tiny": lambda value: DASH if value is None else scientific(value, 2) if value else "0",
     "count": lambda value: DASH if value is None else f"{value:,}",
+    "spelled": lambda value: SMALL_NUMBERS[value] if value < len(SMALL_NUMBERS) else f"{value:,}",
     "percent": lambda value: DASH if value is None else fixed(100 * value, 0) + "%",
     "p_value": lambda value: "<0.001" if value is not None and value < 0.001 else fixed(value, 3),
     "freedom": lambda value: fixed(value, int(value is not None and value < 1000)),
+    "common_power": lambda value: 0 if 0.01 <= value < 1e5 else math.floor(math.log10(value)),
+    "superscript": lambda value: str(value).translate(SUPERSCRIPTS),
     "subscript": lambda value: str(value).translate(SUBSCRIPTS),
 }

@@ -10,10 +10,10 @@ from reporter.document.fonts import width
 
 Element = Any
 PAGE = 52.0  # the text's width, in ems of the tables' font
-GUTTER = 0.8
-STUB = 11.0  # a row heading may wrap once it has this much
+GUTTER = 0.6
+STUB = 9.5  # a row heading may wrap once it has this much
 LONG_WORD = 9.0
-SHORT_TABLE = 26  # rows that are kept together on one page
+SHORT_TABLE = 22  # rows that are kept together on one page
 NUMBER = re.compile(r"[<+−]?\d[\d,]*")
 
 
@@ -51,12 +51,12 @@ def typeset(block: Element) -> None:
     columns: list[list[Cell]] = [[] for _ in range(count)]
     for cell in (cell for row in body for cell in row if cell.span == 1):
         columns[cell.start].append(cell)
-    least, natural = [], []
+    least, natural, indented = [], [], any(row.get("class") for row in rows)
     for index, column in enumerate(columns):
         titles = [cell for row in head for cell in row if (cell.start, cell.span) == (index, 1)]
         needed = max([_longest_word(cell) for cell in titles], default=0)
         if index == 0 or any("text" in cell.element.classes for cell in column):
-            widest = max([width(cell.text) + 1.6 * (index == 0) for cell in column], default=0)
+            widest = max([width(cell.text) + 1.6 * (index == 0 and indented) for cell in column], default=0)
             needed = max(needed, min(widest, STUB if index == 0 else STUB / 2), *map(_longest_word, column))
         else:
             widest = _align(column)
@@ -82,6 +82,9 @@ def typeset(block: Element) -> None:
         table.addnext(copy)
     if len(rows) * len(parts) <= SHORT_TABLE:
         block.classes.add("short")
+    elif len(rows) <= SHORT_TABLE:
+        for copy in copies:
+            copy.classes.add("short")
 
 
 def _longest_word(cell: Cell) -> float:
@@ -128,8 +131,9 @@ def _split(least: list[float], top: list[Cell]) -> list[list[int]]:
 
 
 def _share_out(least: list[float], natural: list[float]) -> list[float]:
-    """Each column's share of the page: room goes first to text that would wrap, and then to all alike."""
+    """Each column's share: some air for all, then room for text that would wrap, then the rest alike."""
     spare, wanted = max(0, PAGE - sum(least)), sum(natural) - sum(least)
+    spare -= min(spare / 2, GUTTER * 1.5 * len(least))
     widths = [a + (b - a) * min(1, spare / wanted if wanted else 0) for a, b in zip(least, natural, strict=True)]
     extra = max(0, PAGE - sum(widths)) / len(widths)
     return [(each + extra) / (sum(widths) + extra * len(widths)) for each in widths]

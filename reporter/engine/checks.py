@@ -40,7 +40,9 @@ def check_model(summary: Summary, frame: Frame, transforms: list[Array]) -> None
             f"The predictors fit {sample.outcome.name} perfectly. One of them may be a copy of it, or a part of it."
         )
     for name, sums, transform in zip(sample.names, summary.levels, transforms, strict=False):
-        rank = check_residual(transform[1:].T @ sums.within @ transform[1:], sums.weight @ sums.size, summary, name)
+        rank = check_residual(
+            transform[1:].T @ sums.within @ transform[1:], float(sums.weight @ sums.size), summary, name
+        )
         if sums.groups.count <= frame.rank - rank:
             raise EstimationError(
                 f"The sample is too small: {frame.rank - rank} coefficients describe whole groups, and {name} has only "

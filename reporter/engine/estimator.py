@@ -122,7 +122,8 @@ class Estimator:
             solution = self._solve(totals, freedom, padding, self.solution)
             solution.converged[perfect | (solution.rss < 100 * NOTHING * self.rows)] = False
             if self.model.blocks:
-                solution.converged[np.count_nonzero(totals.weights, axis=1) < 2] = False
+                units = np.count_nonzero(totals.weights[:, self._first_of_unit], axis=1)
+                solution.converged[(units < 2) | (totals.weights @ (self.sums.size - 1) <= 0)] = False
             always = np.broadcast_to(self.frame.open, (len(gram), *self.frame.open.shape))
             return self._fit(solution, freedom, np.concatenate([always, self.frame.to_beta @ lost[:, :-1]], axis=2))
 
@@ -160,6 +161,10 @@ class Estimator:
         relative, first = self.solution.relative, np.zeros(1, int)
         gradient = self.likelihood.evaluate(relative, first).gradient
         return measure_curvature(self.likelihood, self.space, self.space.chart(relative), relative, gradient, first)
+
+    @cached_property
+    def _first_of_unit(self) -> Array:
+        return np.flatnonzero(np.diff(self.sums.unit, prepend=-1))
 
     @cached_property
     def _tree(self) -> Tree:

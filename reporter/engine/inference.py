@@ -27,7 +27,8 @@ def residuals(estimator: Estimator) -> Residuals:
     transform = np.column_stack([frame.random, frame.fixed @ solution.contrast[0]])
     residual = np.empty(sample.count)
     for part in _parts(estimator):
-        *z, residual[part] = estimator.columns(transform, part)
+        z = estimator.columns(transform, part)
+        residual[part] = z[-1]
         for groups, span, predicted in zip(sample.groups, frame.factors, effects, strict=True):
             residual[part] -= (z[span] * predicted[:, groups.codes[part]]).sum(axis=0)
     back = [frame.to_effects[span, span] * frame.scale for span in frame.factors]

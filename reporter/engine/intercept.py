@@ -101,10 +101,10 @@ def solve_intercept(
         g = np.where((rate > 0) & (newton > low) & (newton < high), np.minimum(newton, 1e3 * spread), fallback)
         values = evaluate(g, which)
         iteration += 1
-    if len(found[0]) > batch:
-        best = np.argmin(np.where(found[-1], found[1], np.inf), keepdims=True)
-        found = [each[best] for each in found]
-    return Solution(found[0][:, None, None], found[1], found[2], found[3], found[4], iteration)
+    solution = Solution(found[0][:, None, None], found[1], found[2], found[3], found[4], iteration)
+    if len(solution.rss) == batch:
+        return solution
+    return solution.select(np.argmin(np.where(solution.converged, solution.deviance, np.inf), keepdims=True))
 
 
 def _best_of_grid(deviance: Array, slope: Array) -> Array:

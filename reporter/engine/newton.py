@@ -80,8 +80,9 @@ def minimise(
     else:
         curvature = Curvature(*(each.repeat(batch, axis=0) for each in known))
     found = [np.empty_like(each) for each in (relative, at.deviance, at.contrast, at.rss)]
-    converged, place = np.zeros(batch, bool), np.arange(batch)
-    radius, previous, fresh = np.ones(batch), np.full(batch, np.inf), np.full(batch, known is None)
+    place: Array = np.arange(batch)
+    radius: Array = np.ones(batch)
+    converged, previous, fresh = np.zeros(batch, bool), np.full(batch, np.inf), np.full(batch, known is None)
     for iteration in range(ITERATIONS + 1):
         step, gain = _newton_step(chart, np.nan_to_num(at.gradient), curvature)
         if (stale := ~fresh & (gain > np.maximum(0.3 * previous, tolerance))).any():
@@ -133,8 +134,7 @@ def search(likelihood: Likelihood, space: Space, groups: int, tolerance: float, 
         # Among equal modes take the first, so that rounding does not choose.
         ranked = np.where(each.converged, each.deviance + 1e3 * tolerance * np.arange(len(starts)), np.inf)
         one = np.argmin(ranked, keepdims=True)
-        parts = (each.relative, each.deviance, each.contrast, each.rss, each.converged)
-        return Solution(*(part[one] for part in parts), iterations=each.iterations)  # type: ignore[misc]
+        return each.select(one)
 
     # The gradient at G = 0 is a moment estimate of each effect's share of the least-squares residual.
     at_zero = likelihood.evaluate(np.zeros((1, size, size)), np.zeros(1, int))

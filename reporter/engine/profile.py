@@ -1,4 +1,7 @@
-"""Profile β and σ² out of the likelihood. Every structure reduces to S = [X y]'V⁻¹[X y], with V = I + ZGZ', G = T/σ²."""
+"""Profile β and σ² out of the likelihood.
+
+Every structure reduces to S = [X y]'V⁻¹[X y], with V = I + ZGZ' and G = T/σ².
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -54,6 +57,10 @@ class Solution:
     rss: Array
     converged: Array
     iterations: int
+
+    def select(self, which: Array) -> "Solution":
+        arrays = {name: value[which] for name, value in vars(self).items() if name != "iterations"}
+        return Solution(**arrays, iterations=self.iterations)
 
 
 def for_replicates(array: Array, which: Array) -> Array:

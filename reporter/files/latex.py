@@ -122,7 +122,8 @@ def _table(table: Element) -> str:
     def column(start: int, span: int, left: bool) -> str:
         return f"{'L' if left else 'C'}{{{sum(shares[start : start + span]) - 0.0001:.4f}}}"
 
-    head, body = [], []
+    head: list[str] = []
+    body: list[str] = []
     for row in rows:
         heading, written, rules = row.getparent().tag == "thead", [], []
         for cell, start, span in cells(row):

@@ -156,7 +156,8 @@ def _table(table: Element, width: int) -> str:
                 f'<w:gridSpan w:val="{span}"/><w:tcBorders>{borders}</w:tcBorders>'
                 f'<w:vAlign w:val="{"bottom" if heading else "top"}"/></w:tcPr>'
                 f'<w:p><w:pPr><w:pStyle w:val="TableText"/>{"<w:keepNext/>" * keep}'
-                f'<w:ind w:left="{max(shift, 0)}" w:right="{max(-shift, 0)}"/><w:jc w:val="{"left" if left else "center"}"/>'
+                f'<w:ind w:left="{max(shift, 0)}" w:right="{max(-shift, 0)}"/>'
+                f'<w:jc w:val="{"left" if left else "center"}"/>'
                 f"</w:pPr>{_runs(runs(cell), frozenset(['i'] * is_panel(row)))}</w:p></w:tc>"
             )
         written.append(f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * heading}</w:trPr>{''.join(parts)}</w:tr>")

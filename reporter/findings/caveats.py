@@ -44,12 +44,12 @@ def _of_population(setup: Setup, population: Population, compared: bool) -> Iter
         yield "few_groups", {"minimum": FEW_GROUPS, "unit": unit}, True
     if setup.bootstrap and (failed := population.failed_replicates):
         total = setup.bootstrap.replicates * (setup.imputations.count if setup.imputations else 1)
-        details = {"failed": failed, "total": total, "withheld": failed > MOST_FAILURES * total}
+        details: dict = {"failed": failed, "total": total, "withheld": failed > MOST_FAILURES * total}
         yield "failed_replicates", details, failed > 0.02 * total
     differing = [test for test in population.slope_tests if test.p is not None and test.p < ALPHA]
-    far = [level.number if grouped else None for level in setup.levels if unaccounted(population, level.key)]
+    far = any(unaccounted(population, level.key) for level in setup.levels)
     if far and compared and not differing:
-        yield "unaccounted", {"levels": far}, True
+        yield "unaccounted", {}, True
     for number, (before, step) in enumerate(pairwise(population.sequence), 1):
         added = {each.name for each in step.fit.coefficients} > {each.name for each in before.fit.coefficients}
         for level in setup.levels if added else []:

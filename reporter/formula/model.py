@@ -1,6 +1,6 @@
 """A whole formula: its outcome, its fixed terms and its random terms."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from reporter import limits
@@ -47,7 +47,7 @@ class Formula:
         random = tuple(RandomTerm(INTERCEPT_ONLY, group) for group in self.groups)
         return replace(self, fixed=INTERCEPT_ONLY, random=random, fixed_tree=Literal(1.0))._retitled()
 
-    def adding(self, variables: list[Node]) -> "Formula":
+    def adding(self, variables: Sequence[Node]) -> "Formula":
         fixed = Terms(self.fixed.intercept, self.fixed.terms + tuple((variable,) for variable in variables))
         return parse(replace(self, fixed=fixed)._retitled().text)
 

@@ -59,6 +59,8 @@ class Parser:
         elif token.kind == "other":
             problem = f'"{token.text}" is not supported in a formula. If it is part of a name, put that in `backticks`.'
         else:
+            if token.kind == "name":
+                self.check_name(token.text, token.span)
             problem = f'Expected {wanted}, but found "{token.text}".'
             if token.kind == "name":
                 problem += " A name with spaces, or one that starts with a digit, goes in `backticks`."

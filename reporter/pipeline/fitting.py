@@ -2,29 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from reporter.arrays import Array
-from reporter.design import Design, Model, Sample, column_names
+from reporter.design import Design, Model, Sample
 from reporter.engine import Estimator, Fit, check_sample
-from reporter.errors import EstimationError, OptionError
-from reporter.formula import parse
+from reporter.errors import EstimationError
 from reporter.measures import Level, Unexplained, choose_levels, explained_variance
-from reporter.options import Options, listed
 from reporter.sums import Summary, Totals, summarise
-from reporter.table import read_table
-
-
-def make_design(data: Any, options: Options) -> Design:
-    if not (formulas := [parse(text) for text in listed(options.formula)]):
-        raise OptionError('A formula is needed, as in -f "score ~ ses + (1 | school)".')
-    names = column_names(formulas, options)
-    table = read_table(
-        data, names, na=options.na, sheet=options.sheet, decimal=options.decimal, encoding=options.encoding
-    )
-    return Design(table, formulas, options)
 
 
 class Plan:

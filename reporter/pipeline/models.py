@@ -54,7 +54,7 @@ def model_fit(study: Study, member: Member, index: int) -> ModelFit:
     estimators = [fitted.estimators[index] for fitted in member.imputations]
     model = estimators[0].model
     removed = {column for column, gone in zip(study.plan.model.fixed, study.aliased, strict=True) if gone}
-    errors = {
+    errors: dict[str, float | None] = {
         level.key: float(
             np.mean([prediction_error(each.unexplained(level)[index], level.n) for each in member.imputations])
         )

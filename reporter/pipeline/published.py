@@ -70,7 +70,8 @@ def _components(options: Options) -> tuple[Setup, list[Population], list[Side], 
     terms = terms or (["X"] if count == 1 else [f"X{number + 1}" for number in range(count)])
     populations, sides = [], []
     for name, numbers in options.populations.items():
-        beta, covariance, var_u = np.atleast_1d(numbers.beta), _covariance(name, numbers), numbers.var_u or 0  # type: ignore[arg-type]
+        beta = np.array(numbers.beta, float, ndmin=1)
+        covariance, var_u = _covariance(name, numbers), numbers.var_u or 0
         if not len(beta) == len(covariance) == len(set(terms)) == len(terms) or numbers.terms not in (None, terms):
             raise OptionError(
                 f'Population "{name}" has {len(beta)} coefficients and a var_x for {len(covariance)}. Every population '

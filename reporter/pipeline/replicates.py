@@ -39,9 +39,9 @@ class Bootstrap:
         scatter = max(m.sample.units.count for m in study.members) * factors * (width + 1) ** 2
         if (needed := max(held, scatter * bool(study.design.factors))) > limits.BOOTSTRAP_NUMBERS:
             raise OptionError(
-                f"This bootstrap would hold {needed * 8 / 1e9:.1f} GB; the limit is {limits.BOOTSTRAP_NUMBERS * 8 / 1e9:g}"
-                " GB. Use fewer replicates, fewer columns, or --reference in place of all pairs; --bootstrap 0 gives "
-                "the estimates alone."
+                f"This bootstrap would hold {needed * 8 / 1e9:.1f} GB; the limit is "
+                f"{limits.BOOTSTRAP_NUMBERS * 8 / 1e9:g} GB. Use fewer replicates, fewer columns, or --reference in "
+                "place of all pairs; --bootstrap 0 gives the estimates alone."
             )
 
     def _marks(self, fitted: Fitted) -> Array:

@@ -8,15 +8,16 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from reporter.comparison import Side, choose_pairs, compare
-from reporter.design import Design
+from reporter.design import Design, make_design
 from reporter.errors import DataError
-from reporter.imported import Imported, import_fits
 from reporter.findings import add_findings, caveats, unaccounted
+from reporter.formula.tree import Call
+from reporter.imported import Imported, import_fits
 from reporter.notice import Notice
 from reporter.options import Options
 from reporter.pipeline.checking import Checking
 from reporter.pipeline.descriptives import data_summary, described_variables
-from reporter.pipeline.fitting import Plan, Study, make_design
+from reporter.pipeline.fitting import Plan, Study
 from reporter.pipeline.labels import Labels
 from reporter.pipeline.population import population
 from reporter.pipeline.progress import progress
@@ -46,7 +47,7 @@ def run(
         checking.begin(study)
         source = design.rows.table.source.path
         paths = imported.paths if imported else [source] if source else []
-        result = _assemble(study, notices, provenance(paths, imported.kind if imported else None))
+        result = _assemble(study, notices, provenance(paths, imported.program if imported else None))
         result.crosscheck = checking.finish(result, meanwhile)
     return result, design, paths
 
@@ -74,13 +75,13 @@ def _assemble(study: Study, notices: list[Notice], origin: Provenance) -> Result
     uses = Counter(index for pair in pairs for index in pair)
     with progress(len(members) * study.design.imputations * study.options.bootstrap) as advance:
         bootstrap = Bootstrap(study, len(members) if scheme == "pairs" else min(2, len(members)), advance)
-        for pair in pairs or [(0,)]:
+        for pair in pairs or [(0, 0)]:
             for index in pair:
                 if index not in sides:
                     sides[index] = bootstrap.side(members[index])
                     populations[index] = population(study, members[index], sides[index], labels, variables)
             if pairs:
-                comparisons.append(compare(sides[pair[0]], sides[pair[-1]], arrangement))
+                comparisons.append(compare(sides[pair[0]], sides[pair[1]], arrangement))
                 uses.subtract(pair)
                 sides = {index: side for index, side in sides.items() if uses[index]}
     records = [populations[index] for index in range(len(members))]
@@ -104,7 +105,8 @@ def _assemble(study: Study, notices: list[Notice], origin: Provenance) -> Result
 
 def _test_slopes(study: Study, records: list[Population], labels: Labels) -> list[Notice]:
     """One notice for the whole report, because one formula has to serve every population."""
-    means, affected = {}, []
+    means: dict[Call, str] = {}
+    affected = []
     for member, record in zip(study.members, records, strict=True):
         record.slope_tests, to_add = slope_tests(study, member, labels)
         means |= {mean: labels.variable(mean.subject) for mean in to_add}

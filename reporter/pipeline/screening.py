@@ -44,7 +44,7 @@ def screen(study: Study, labels: Labels) -> Iterator[Notice]:
         columns = estimator.sums.coordinates([*model.fixed, member.sample.outcome])
         spread = np.linalg.norm(columns[1:], axis=0)
         correlation = columns[1:, -1] @ columns[1:, :-1] / np.maximum(spread[:-1] * spread[-1], 1e-300)
-        for index in np.flatnonzero(np.abs(correlation) >= NEAR_COPY):
+        for index in np.flatnonzero(np.abs(correlation) >= NEAR_COPY).tolist():
             details = {"column": str(names[index]), "correlation": float(correlation[index])}
             yield Notice("near_copy", details, member.name, prominent=True)
         sample_sd = spread[:-1] * np.sqrt(member.sample.count / (member.sample.count - 1))

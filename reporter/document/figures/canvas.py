@@ -85,7 +85,11 @@ def listed_rows(
                 range(0, len(labels), 2), 0, 1, "#eeeeee", transform=each.get_yaxis_transform(), lw=pitch, zorder=0
             )
     for place, label in enumerate(labels):
-        style = {"ha": "right", "va": "center_baseline" if "\n" not in label else "center", "size": size}
+        style: dict[str, Any] = {
+            "ha": "right",
+            "va": "center_baseline" if "\n" not in label else "center",
+            "size": size,
+        }
         axes[0].text(-0.02, place, label, transform=axes[0].get_yaxis_transform(), linespacing=1, **style)
     return figure, axes
 

@@ -74,7 +74,8 @@ def diagnostics(result: dict[str, Any]) -> Figure:
         found, style = population["diagnostics"], series_style(index, populations)
         x, mean, spread = (np.array(found["residuals"][key], float) for key in ("x", "y", "spread"))
         binned.plot(x, mean, marker="o" if len(x) == 1 else None, **style)
-        binned.plot(x, np.stack([mean - spread, mean + spread], axis=1), **style | {"label": None, "linewidth": 0.5})
+        thin: dict[str, Any] = style | {"label": None, "linewidth": 0.5}
+        binned.plot(x, np.stack([mean - spread, mean + spread], axis=1), **thin)
         for axes, points in zip(normal, [found["quantiles"], *found["effects"]], strict=False):
             axes.plot(points["x"], points["y"], **style)
     binned.axhline(0, color=GREY, linewidth=0.4)

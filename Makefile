@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint benchmark
+
+demo: .venv/installed
+	@$(BIN)/mlm-reporter install-r || echo "Going on without R: the report will say that it was not checked."
+	$(BIN)/mlm-reporter report examples/hsb.toml -o build/demo/report.html -o build/demo/report.pdf
+
+test: .venv/installed-test
+	$(BIN)/mlm-reporter install-r
+	MLM_REPORTER_REQUIRE_R=1 $(BIN)/pytest -q -n 2
+
+lint: .venv/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/installed-benchmark
+	$(BIN)/mlm-reporter install-r
+	$(BIN)/python -m benchmarks.speed
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e .
+	@touch $@
+
+.venv/installed-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e ".[$*]"
+	@touch $@

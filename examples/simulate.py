@@ -1,0 +1,42 @@
+"""Write the simulated data of the examples. No real pupil, school or country is behind them."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+HERE = Path(__file__).parent
+
+
+def countries(rng):
+    """Shaped like a PISA student file: school numbers restart, with weights and five plausible values."""
+    parts = []
+    for number in range(12):
+        slope, spread, noise = rng.uniform(15, 50), rng.uniform(0.7, 1.25), rng.uniform(60, 85)
+        school = np.repeat(np.arange(40), rng.integers(8, 15, 40))
+        escs = spread * (0.5 * rng.normal(size=40)[school] + 0.85 * rng.normal(size=len(school)))
+        ability = 490 + slope * escs + 28 * rng.normal(size=40)[school] + noise * rng.normal(size=len(school))
+        school_weight = rng.uniform(5, 40, 40).round(1)[school]
+        columns = {"country": f"Country {chr(65 + number)}", "school": school + 1, "escs": escs.round(2)}
+        columns |= {"w_school": school_weight, "w_student": (school_weight * rng.uniform(2, 5, len(school))).round(1)}
+        values = {f"pv{k}": np.rint(ability + 25 * rng.normal(size=len(school))).astype(int) for k in range(1, 6)}
+        parts.append(pd.DataFrame(columns | values))
+    return pd.concat(parts)
+
+
+def waves(rng):
+    """The same 60 schools four times. The spread of SES grows in wave 2, its slope in wave 4."""
+    parts, effect, intake = [], rng.normal(size=60), rng.normal(size=60)
+    for wave, spread, slope in ((1, 1.0, 3.0), (2, 1.5, 3.0), (3, 1.5, 3.0), (4, 1.5, 4.5)):
+        school = np.repeat(np.arange(60), 15)
+        ses = spread * (0.5 * intake[school] + 0.85 * rng.normal(size=len(school)))
+        reading = 50 + slope * ses + 3 * effect[school] + 8 * rng.normal(size=len(school))
+        parts.append(
+            pd.DataFrame({"wave": wave, "school": school + 1, "ses": ses.round(2), "reading": reading.round(1)})
+        )
+    return pd.concat(parts)
+
+
+if __name__ == "__main__":
+    countries(np.random.default_rng(1)).to_csv(HERE / "simulated-countries.csv", index=False)
+    waves(np.random.default_rng(2)).to_csv(HERE / "simulated-waves.csv", index=False)

@@ -1,0 +1,135 @@
+"""A stand-alone R script that reads the user's data file and reproduces the report's fits and R²s with lme4."""
+
+import math
+import os
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from reporter.design import Design
+from reporter.design.rows import Role
+from reporter.errors import OutputError
+from reporter.options import given_sizes, listed
+from reporter.r_bridge.translate import Translation, r_string
+from reporter.table import Categories, Source
+
+READERS = {
+    ".rds": "readRDS(path)",
+    ".sav": "haven::read_sav(path)",
+    ".zsav": "haven::read_sav(path)",
+    ".por": "haven::read_por(path)",
+    ".dta": "haven::read_dta(path)",
+    ".sas7bdat": "haven::read_sas(path)",
+    ".xpt": "haven::read_xpt(path)",
+    ".parquet": "nanoparquet::read_parquet(path)",
+}
+HEADER = """\
+# Reproduces the fits and the explained variance of a report by mlm-reporter, from the data file.
+# Run it as:  Rscript THIS_FILE [DATA_FILE]
+# It needs lme4, and for a file that base R cannot read, the package named at `cells_of_file` below.
+"""
+LOCATE = """\
+here <- dirname(gsub("~+~", " ", sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)), fixed = TRUE))
+path <- c(commandArgs(trailingOnly = TRUE), file.path(here, data_file), data_file, basename(data_file))
+path <- c(path[file.exists(path)], data_file)[1]
+"""
+
+
+def r_value(value: Any) -> str:
+    match value:
+        case str():
+            return r_string(value)
+        case bool():
+            return str(value).upper()
+        case None:
+            return "NA"
+        case dict():
+            return "list(" + ", ".join(f"{key} = {r_value(each)}" for key, each in value.items()) + ")"
+        case [dict(), *_]:
+            return "list(\n  " + ",\n  ".join(map(r_value, value)) + "\n)"
+        case list() | tuple():
+            return f"c({', '.join(map(r_value, value))})"
+    return "Inf" if math.isinf(value) else repr(value)
+
+
+def r_script(design: Design | None, result: dict[str, Any], location: Path) -> str:
+    source = design.rows.table.source if design else None
+    if design is None or source is None or source.path is None:
+        raise OutputError("An R script reads the data file, so it can be written only for an analysis of one.")
+    options = design.options
+    if options.weighted:
+        raise OutputError("lme4 cannot fit sampling weights, so no lme4 script can reproduce this report.")
+    translation = Translation(design)
+    models = [
+        translation.model(model.formula)
+        | {
+            "title": model.formula.text,
+            "columns": [column.name for column in model.fixed],
+            "terms": [
+                f"({' + '.join(c.name for c in b.columns)} | {design.factors[b.factor].name})" for b in model.blocks
+            ],
+        }
+        for model in map(design.model, (design.formula.empty(), *design.formulas))
+    ]
+    outcomes = translation.outcomes()
+    populations = [
+        {
+            "name": each["name"],
+            "rows": "all" if options.outcomes else each["name"],
+            "outcomes": [
+                outcomes[design.outcome_index(design.populations.index(each["name"]), m)]
+                for m in range(design.imputations)
+            ],
+            "reported": [value["estimate"] for value in each["r2"].values()],
+        }
+        for each in result["populations"]
+    ]
+    settings = {
+        "data_file": Path(os.path.relpath(source.path.resolve(), location.resolve().parent)).as_posix(),
+        "missing_marks": source.na,
+        "decimal_mark": source.decimal,
+        "expected_rows": design.rows.count,
+        "reml": options.reml,
+        "standardize": design.standardized,
+        "given_n": given_sizes(options.n, [factor.name for factor in design.factors]),
+        "by": [translation.column(name, "labels") for name in listed(options.by)],
+        "groups": translation.groups(),
+        "models": models,
+        "populations": populations,
+    }
+    for read in design.rows.needed:  # a column that only decides which rows are complete is read too
+        translation.column(*read)
+    columns = [f"  {short} = {_column(design, source, *read)}" for read, short in translation.names.items()]
+    if options.imputation:
+        columns.append(f"  imputation = {_column(design, source, options.imputation, 'numbers')}")
+    reading, analysis, reproduce = (
+        (files("reporter.r_bridge") / f"{name}.R").read_text(encoding="utf-8")
+        for name in ("reading", "analysis", "reproduce")
+    )
+    assignments = "".join(f"{name} <- {r_value(value)}\n" for name, value in settings.items())
+    data = f"cells_of_file <- {_reader(source)}\ndata <- data.frame(\n" + ",\n".join(columns) + "\n)\n"
+    return "\n".join([HEADER, assignments, reading, analysis, LOCATE + data, reproduce])
+
+
+def _reader(source: Source) -> str:
+    assert source.path
+    suffix = source.path.suffix.lower()
+    if source.format == "text":
+        return f"read_text(path, {source.skip}, {r_string(source.separator)}, {r_string(source.encoding)})"
+    if source.format == "rda":
+        return f"local({{ load(path); get({r_value(source.sheet)}) }})"
+    if suffix in (".xlsx", ".xlsm", ".xls"):
+        cells = f"readxl::cell_limits(c({source.skip + 1}, 1), c(NA, {max(source.positions.values()) + 1}))"
+        return f'readxl::read_excel(path, {r_value(source.sheet)}, {cells}, FALSE, "text", .name_repair = "minimal")'
+    if suffix not in READERS:
+        raise OutputError(f"The R script cannot read {suffix} files. Save the data as CSV or .xlsx.")
+    return READERS[suffix]
+
+
+def _column(design: Design, source: Source, name: str, role: Role) -> str:
+    by_position = source.format in ("text", "excel")
+    cells = f"cells_of_file[[{source.positions[name] + 1 if by_position else r_string(source.headers[name])}]]"
+    values = getattr(design.rows.table, role)(name)
+    if isinstance(values, Categories):
+        return f"as_category({cells}, {r_value(values.levels)})"
+    return f"as_{'label' if role == 'groups' else 'number'}({cells})"

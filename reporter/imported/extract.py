@@ -1,0 +1,101 @@
+"""What any program's fit comes down to, and the formula that says the same."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from reporter.arrays import Array
+from reporter.design import Column, make_design
+from reporter.errors import ReporterError
+from reporter.formula.tree import quoted
+from reporter.options import Options
+
+Matrix = dict[str, Array]  # columns by name
+
+
+@dataclass(frozen=True)
+class RandomBlock:
+    group: dict[str, Any]  # the columns whose combinations are the groups
+    effects: Matrix
+
+
+@dataclass(frozen=True)
+class Extract:
+    program: str
+    outcome: str
+    y: Array
+    fixed: Matrix
+    random: list[RandomBlock]
+    reml: bool
+    loglik: float
+    variables: dict[str, Any]  # numbers or a pandas Categorical, as the fit's formula named them
+    pieces: dict[str, str]  # which variable each part of a column's name belongs to
+    coding: list[str] = field(default_factory=list)  # must be equal for populations to be comparable
+    learned: list[str] = field(default_factory=list)  # variables whose values depend on the rows that they were made on
+
+
+def as_formula(fit: Extract) -> tuple[dict[str, Any], str]:
+    """Columns and a formula: in the user's terms if those give the fit's matrices, else column by column."""
+    try:
+        data, formula = _write(fit, by_terms=True)
+        model = (design := make_design(data, Options(formula=formula))).model(design.formula)
+        ours = [model.fixed, *(block.columns for block in model.blocks)]
+        theirs = [fit.fixed, *(block.effects for block in fit.random)]
+        if design.rows.count == len(fit.y) and all(any(_same(a, b, len(fit.y)) for a in ours) for b in theirs):
+            return data, formula
+    except (ReporterError, KeyError):
+        pass
+    return _write(fit, by_terms=False)
+
+
+def _write(fit: Extract, by_terms: bool) -> tuple[dict[str, Any], str]:
+    data: dict[str, Any] = {fit.outcome: fit.y}
+
+    def terms(matrix: Matrix, always_intercept: bool) -> str:
+        intercept, written = False, []
+        for name, values in matrix.items():
+            if not intercept and (values == 1).all():
+                intercept = True
+                continue
+            names = [fit.pieces[piece] for piece in split_name(name)] if by_terms else [name]
+            data.update({each: fit.variables[each] if by_terms else values for each in names})
+            written.append(":".join(map(quoted, names)))
+        start = ["0"] if not intercept else ["1"] * (always_intercept or not written)
+        return " + ".join([*start, *dict.fromkeys(written)])
+
+    parts = [terms(fit.fixed, False)]
+    for block in fit.random:
+        effects = terms(block.effects, True)
+        data = block.group | data
+        parts.append(f"({effects} | {':'.join(map(quoted, block.group))})")
+    return data, f"{quoted(fit.outcome)} ~ {' + '.join(parts)}"
+
+
+def split_name(name: str) -> list[str]:
+    """At the colons that are outside brackets and backticks."""
+    hidden = name
+    while (masked := re.sub(r"\([^()]*\)|\[[^\[\]]*\]|`[^`]*`", lambda part: "_" * len(part[0]), hidden)) != hidden:
+        hidden = masked
+    return [name[piece.start() : piece.end()] for piece in re.finditer("[^:]+", hidden)]
+
+
+def _same(ours: tuple[Column, ...], theirs: Matrix, rows: int) -> bool:
+    """Each of their columns is one of ours, and our others are those that they dropped as redundant."""
+    left = [column.take(slice(None)) if column.pieces else np.ones(rows) for column in ours]
+    for values in theirs.values():
+        matches = (index for index, own in enumerate(left) if np.allclose(own, values, rtol=1e-12, atol=0))
+        if (index := next(matches, None)) is None:
+            return False
+        del left[index]
+    if not left:
+        return True
+    kept, extra = np.column_stack(list(theirs.values())), np.column_stack(left)
+    residual = extra - kept @ np.linalg.lstsq(kept, extra)[0]
+    return bool((np.abs(residual).max(axis=0) <= 1e-8 * np.abs(extra).max(axis=0)).all())
+
+
+def learned_from_rows(expressions: list[str], transforms: str) -> list[str]:
+    summaries = "mean|sd|std|var|median|quantile|rank|min|max|cut|qcut|zscore"
+    return [text for text in expressions if re.search(rf"(?<![\w])({summaries}|{transforms})\(", text)]

@@ -1,0 +1,68 @@
+import os
+import shutil
+import subprocess
+
+import pytest
+from hypothesis import settings
+
+from reporter.cli import main
+from reporter.r_bridge.environment import find_interpreter
+from reporter.r_bridge.session import Session
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def needs_r():
+    """`make test` sets MLM_REPORTER_REQUIRE_R, so that live tests cannot vanish with R."""
+    if find_interpreter() is None:
+        outcome = pytest.fail if os.environ.get("MLM_REPORTER_REQUIRE_R") else pytest.skip
+        outcome('live lme4 needs R: run "mlm-reporter install-r"')
+
+
+@pytest.fixture(scope="session")
+def r_session(needs_r):
+    with Session.start(300) as session:
+        yield session
+
+
+@pytest.fixture
+def shared_r(r_session, monkeypatch):
+    """Analyses reuse one R process, which saves its start."""
+    monkeypatch.setattr(Session, "start", lambda timeout: r_session)
+    monkeypatch.setattr(Session, "close", lambda self: None)
+    return r_session
+
+
+@pytest.fixture
+def rscript(needs_r):
+    """Run an R file with the R that the product uses, and give what it printed."""
+
+    def run(path, *arguments):
+        environment = find_interpreter().variables
+        program = shutil.which("Rscript", path=environment["PATH"])
+        done = subprocess.run([program, "--vanilla", path, *arguments], env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
+
+
+@pytest.fixture
+def without_r(monkeypatch):
+    monkeypatch.setattr("reporter.r_bridge.session.find_interpreter", lambda: None)
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    """Run the command in a scratch folder, and give its status and all that it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        printed = capsys.readouterr()
+        return stop.value.code, " ".join((printed.out + printed.err).split())
+
+    return run

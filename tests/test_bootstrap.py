@@ -1,0 +1,217 @@
+"""Replicates, intervals and what may be claimed from them."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+import reporter
+from reporter.comparison.intervals import expanded_percentile
+from reporter.engine import simulate
+from reporter.findings.corrections import benjamini_hochberg, holm
+from reporter.pipeline import replicates
+from reporter.pipeline.replicates import Bootstrap
+from tests.catalogue import DEMO, HSB, codes, numbers, result, schools, study, two_populations
+
+
+@pytest.mark.parametrize(
+    ("formula", "settings", "on_boundary"),
+    [
+        ("y ~ x + w + (1 | g)", {"tau": 0.6}, False),
+        ("y ~ x + (1 | g)", {"tau": 0, "slope_sd": 0, "sizes": (3, 5)}, True),
+        ("y ~ x + (x | g)", {"slope_sd": 0.1}, True),
+        ("y ~ x + (z || g)", {}, True),
+        ("y ~ x + (x | g/c)", {"sizes": (15, 25)}, True),
+        ("y ~ x + rare + (1 | g)", {}, False),
+        ("y ~ x + rare + (x | g)", {}, False),
+        ("y ~ x + f", {}, False),
+    ],
+)
+@pytest.mark.parametrize("method", ["reml", "ml"])
+def test_batched_replicates_equal_refits_on_the_resampled_rows(formula, settings, on_boundary, method):
+    data = schools(3, **settings).assign(rare=lambda d: (d.g == 4) * 1.0)
+    fitted = study(data, formula, bootstrap=24, method=method, **({"n": 9} if "|" in formula else {}))
+    (member,), bootstrap = fitted.members, Bootstrap(fitted, 1)
+    (draws,) = bootstrap.side(member).imputations
+    (counts,) = bootstrap.pools[0].counts(member.sample.unit_labels, 24, 24)
+    units, singular = member.sample.units.codes, []
+    assert draws.valid.all()
+    for index, drawn in enumerate(counts, 1):
+        copies = [
+            data[drawn[units] > copy].assign(g=lambda d, copy=copy: d.g + 100 * copy)
+            for copy in range(int(drawn.max()))
+        ]
+        again = study(pd.concat(copies), formula, method=method).members[0].imputations[0]
+        estimator = again.estimators[-1]
+        assert draws.r2[index, :, 0] == approx(again.r2(fitted.levels)[-1], abs=1e-5)
+        assert draws.sigma2[index] == approx(estimator.fit.sigma2[0], rel=1e-5)
+        assert draws.beta[index, 1] == approx(estimator.fit.beta[0, 1], abs=1e-5)
+        assert draws.estimable[index, -1] == estimator.frame.kept[-1]
+        singular.append(estimator.singular)
+    assert any(singular) or not on_boundary
+
+
+def test_parametric_replicates_equal_refits_and_have_the_models_variance():
+    data, formula = schools(5), "y ~ x + (x | g) + (1 | h)"
+    estimator = study(data, formula).members[0].imputations[0].estimators[-1]
+    (outcomes,) = simulate(estimator, np.random.default_rng(0), 4000, 4000)
+    batch = estimator.refit_outcomes(outcomes[:8])
+    for index, y in enumerate(outcomes[:8]):
+        alone = study(data.assign(y=y), formula).members[0].imputations[0].estimators[-1].fit
+        assert batch.loglik[index] == approx(alone.loglik[0], abs=1e-7)
+    error = result(data, formula)["populations"][0]["model"]["error"]["level1"]
+    assert outcomes.var(axis=0).mean() == approx(error, rel=0.02)
+
+
+def test_crossed_models_give_var_x_no_interval():
+    found = result(two_populations(x_sd=4), "y ~ x + (1 | g) + (1 | h:k)", by="pop", bootstrap=40)
+    assert "parametric_bootstrap" in codes(found)
+    level = found["comparisons"][0]["level1"]
+    assert level["var_x"]["ci"] is None and level["beta"]["ci"] and "var_x" not in level["drivers"]
+
+
+def test_expanded_percentile_interval_of_a_normal_is_students():
+    draws = stats.norm.ppf((np.arange(100_000) + 0.5) / 100_000, loc=2.5)[:, None]
+    ((low, high),), (p,) = expanded_percentile(draws, 15)
+    reach = stats.t.ppf(0.975, 14) * (15 / 14) ** 0.5
+    assert [low, high] == approx([2.5 - reach, 2.5 + reach], abs=1e-3)
+    assert p == approx(2 * stats.t.sf(2.5 / (15 / 14) ** 0.5, 14), rel=1e-2)
+
+
+def test_corrections_match_statsmodels():
+    p = np.random.default_rng(0).random(30) ** 3
+    assert holm(p) == approx(multipletests(p, method="holm")[1])
+    assert benjamini_hochberg(p) == approx(multipletests(p, method="fdr_bh")[1])
+
+
+def test_same_seed_same_bytes_on_any_number_of_threads(tmp_path):
+    for threads in "12":
+        arguments = ["report", HSB, "-f", "mathach ~ ses + (ses | school)", "--by", "sector", "--check", "off"]
+        environment = os.environ | {"OPENBLAS_NUM_THREADS": threads, "PYTHONHASHSEED": threads}
+        subprocess.run(
+            [sys.executable, "-m", "reporter", *arguments, "-o", tmp_path / f"{threads}.json"],
+            env=environment,
+            check=True,
+        )
+    assert (tmp_path / "1.json").read_bytes() == (tmp_path / "2.json").read_bytes()
+
+
+def test_batch_size_changes_nothing_and_the_seed_does(monkeypatch):
+    def run(**settings):
+        return numbers(result(two_populations(), "y ~ x + (1 | g)", by="pop", bootstrap=100, **settings)["comparisons"])
+
+    first = run()
+    assert run(seed=2) != approx(first, abs=1e-3)
+    monkeypatch.setattr(replicates, "BATCH_NUMBERS", 1000)
+    assert run() == approx(first, abs=1e-9)
+
+
+def test_populations_in_the_same_groups_are_resampled_together():
+    data = schools()
+    shared = pd.concat([data.assign(pop="A"), data.assign(pop="B")])
+    apart = pd.concat([data.assign(pop="A"), data.assign(pop="B", g=data.g + 100)])
+    together, separately = (result(each, "y ~ x + (1 | g)", by="pop", bootstrap=200) for each in (shared, apart))
+    assert together["comparisons"][0]["level1"]["difference"]["ci"] == [0, 0]
+    low, high = separately["comparisons"][0]["level1"]["difference"]["ci"]
+    assert low < -0.03 and high > 0.03
+
+
+def test_below_ten_groups_there_are_no_intervals():
+    found = result(two_populations(groups=9), "y ~ x + (1 | g)", by="pop", bootstrap=100)
+    assert [each["r2"]["level1"]["ci"] is None for each in found["populations"]] == [False, True]
+    assert found["comparisons"][0]["level1"]["beta"]["ci"] is None and "too_few_groups" in codes(found)
+
+
+def test_replicates_that_fail_are_counted():
+    data = schools(groups=12, sizes=(1, 1))
+    data = pd.concat([data, *(data[:2].assign(y=data.y[:2] + shift) for shift in (0.3, -0.5))])
+    found = result(data, "y ~ 1 + (1 | g)", bootstrap=1000)
+    # A replicate without either of the two larger groups has only singletons: (10/12)¹² = 0.11.
+    assert found["populations"][0]["failed_replicates"] == approx(112, abs=35)
+    assert "failed_replicates" in codes(found)
+
+
+def test_demo_names_beta_as_the_main_driver():
+    analysis = reporter.analyze(HSB, DEMO, by="sector", check="off")
+    assert analysis.result["comparisons"][0]["level1"]["drivers"][0] == "beta"
+    assert "The main driver is β" in " ".join(str(analysis).split())
+
+
+@pytest.mark.parametrize(
+    ("second", "pattern", "drivers", "words"),
+    [
+        ({"x_sd": 2.5}, "single", {"var_x"}, "the predictor varies more for B"),
+        ({"beta": 1.5}, "single", {"beta"}, "the slope is steeper for B"),
+        ({"sigma": 2.5}, "single", {"var_u"}, "less variance is left unexplained for A"),
+        ({"beta": 1.2, "x_sd": 2}, "several", {"beta", "var_x"}, "It acts together with"),
+        ({"beta": 0.3, "x_sd": 5}, "weaker_effect", {"beta", "var_x"}, "does not mean a stronger effect"),
+        ({"beta": 0.2, "x_sd": 3}, "hidden", {"beta", "var_x"}, "hides differences that offset"),
+        ({}, "none", set(), "The data do not tell"),
+    ],
+)
+def test_patterns(second, pattern, drivers, words):
+    base = {"groups": 60, "slope_sd": 0, "tau": 0.2}
+    data = pd.concat([schools(1, **base).assign(pop="A"), schools(2, **base | second, first_id=100).assign(pop="B")])
+    analysis = reporter.analyze(data, "y ~ x + (1 | g)", by="pop", check="off")
+    level = analysis.result["comparisons"][0]["level1"]
+    assert (level["finding"]["pattern"], set(level["drivers"])) == (pattern, drivers)
+    assert words in " ".join(str(analysis).split())
+    signs = {np.sign(level[name]["estimate"]) for name in ("beta", "var_x", "var_u", "remainder")}
+    assert level["finding"]["percentages"] == (len(signs) == 1 and level["finding"]["established"])
+
+
+def test_a_large_gap_withholds_the_parts_and_prints_the_mending_formula():
+    found = result(HSB, "mathach ~ ses + (1 | school)", by="sector", bootstrap=500)
+    public, level = found["populations"][1], found["comparisons"][0]["level2"]
+    assert [public["r2"]["level2"]["estimate"], public["f"]["level2"]] == approx([0.51, 0.26], abs=0.006)
+    assert level["finding"]["pattern"] == "remainder" and level["drivers"] == []
+    (notice,) = [each for each in found["notices"] if each["code"] == "slopes_differ"]
+    assert notice["message"].endswith("mathach ~ ses + between(ses) + (1 | school)")
+    mended = result(HSB, notice["details"]["formula"], by="sector")["populations"][1]
+    assert mended["r2"]["level2"]["estimate"] == approx(mended["f"]["level2"], abs=0.015)
+
+
+@pytest.mark.parametrize(
+    ("settings", "pairs"),
+    [
+        ({"by": "k"}, ["12", "13", "23"]),
+        ({"by": "k", "reference": 2}, ["21", "23"]),
+        ({"by": "k", "compare": "waves"}, ["12", "23"]),
+        (
+            {"by": ["b", "k"], "compare": "reference"},
+            [f"FALSE, 1{b}, {k}" for b in ("FALSE", "TRUE") for k in "123"][1:],
+        ),
+    ],
+)
+def test_who_is_compared_with_whom(settings, pairs):
+    found = result(schools(sizes=(30, 40)), "y ~ x + (1 | g)", **settings)
+    assert [each["from"] + each["to"] for each in found["comparisons"]] == pairs
+
+
+def test_outcomes_are_standardised_in_the_data_and_in_each_replicate():
+    data = schools().assign(other=lambda d: 100 * d.y + 7)
+    found = result(data, "y ~ x + (1 | g)", outcomes=["y", "other"], bootstrap=50)
+    assert numbers([found["comparisons"][0]["level1"][name]["ci"] for name in ("beta", "var_u")]) == [0] * 4
+    assert "standardized_outcomes" in codes(found)
+    raw = result(data, "y ~ x + (1 | g)", outcomes=["y", "other"], standardize=False)["comparisons"][0]["level1"]
+    assert raw["beta"]["estimate"] == approx(-raw["var_u"]["estimate"]) and raw["beta"]["estimate"] > 0.3
+
+
+def test_sequence_gains_contributions_and_a_fall():
+    data = schools().assign(z=lambda d: d.z.mask(d.index < 20))
+    formulas = ["y ~ x + (1 | g)", "y ~ x + z + (1 | g)"]
+    (found,) = result(data, formulas, bootstrap=100, contributions=True)["populations"]
+    small, full = (reporter.r2(data.dropna(), formula).level1 for formula in formulas)
+    gain = found["sequence"][2]["gain"]["level1"]
+    assert gain["estimate"] == approx(full - small, abs=1e-7) and gain["ci"][0] < gain["estimate"] < gain["ci"][1]
+    assert found["contributions"][1]["f2"]["level1"]["estimate"] == approx((full - small) / (1 - full), abs=1e-7)
+    unrelated = result(data, ["y ~ x + (1 | g)", "y ~ z + w + (1 | g)"])["populations"][0]["sequence"]
+    assert unrelated[1]["p"] is not None and unrelated[2]["p"] is None
+    data = data.assign(y=data.y - 4 * data.groupby("g").x.transform("mean"))
+    assert "r2_fell" in codes(result(data, ["y ~ w + (1 | g)", "y ~ w + x + (1 | g)"]))
