@@ -44,7 +44,7 @@ def to_r(r: Any, value: Any, arrays: list[bytes]) -> Any:
 
 def from_r(r: Any, value: Any) -> Any:
     """Lists with names become objects; vectors, of any length, become arrays."""
-    if value is r.NULL or value.typeof == r.RTYPES.NILSXP:
+    if not isinstance(value, r.SexpVector):
         return None
     if value.typeof == r.RTYPES.REALSXP and len(value):
         return r.baseenv["as.vector"](value).memoryview().tolist()

@@ -74,7 +74,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "plain": plain,
     "precise": lambda value, like=None: number(value, digits=4) if abs(value) > 1e-12 * (like or 0) else "0",
     "exact": lambda value: number(value, digits=8 if abs(value or 0) < 1000 else 11),
-    "tiny": lambda value: DASH if value is None else scientific(value, 2) if value else "0",
+    "tiny": lambda value: scientific(value, 2) if value and value < 0.01 else number(value, digits=2),
     "count": lambda value: DASH if value is None else f"{value:,}",
     "spelled": lambda value: SMALL_NUMBERS[value] if value < len(SMALL_NUMBERS) else f"{value:,}",
     "percent": lambda value: DASH if value is None else fixed(100 * value, 0) + "%",

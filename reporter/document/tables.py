@@ -122,12 +122,18 @@ def _split(least: list[float], top: list[Cell]) -> list[list[int]]:
         else:
             fits = least[0] + sum(least[index] for index in columns) <= PAGE
             groups += [columns] if fits else [[index] for index in columns]
-    parts: list[list[int]] = [[]]
-    for group in groups:
-        if parts[-1] and least[0] + sum(least[index] for index in parts[-1] + group) > PAGE:
-            parts.append([])
-        parts[-1] += group
-    return parts
+
+    def fill(most: int) -> list[list[int]]:
+        parts: list[list[list[int]]] = [[]]
+        for group in groups:
+            taken = [index for each in (*parts[-1], group) for index in each]
+            if parts[-1] and (len(parts[-1]) == most or least[0] + sum(least[index] for index in taken) > PAGE):
+                parts.append([])
+            parts[-1].append(group)
+        return [[index for group in part for index in group] for part in parts]
+
+    greedy = fill(len(groups))
+    return min(fill(-(-len(groups) // len(greedy))), greedy, key=len)  # even parts, unless that makes more
 
 
 def _share_out(least: list[float], natural: list[float]) -> list[float]:

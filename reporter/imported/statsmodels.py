@@ -26,6 +26,8 @@ def read_statsmodels(result: Any) -> Extract:
     random = _random_blocks(result, fixed, frame) if type(model).__name__ == "MixedLM" else []
     columns = fixed | {name: values for block in random for name, values in block.effects.items()}
     variables, pieces = _variables(columns, frame)
+    if written := str(getattr(model, "formula", "")).partition("~")[2]:
+        fixed = dict(sorted(fixed.items(), key=lambda column: _place(column[0], written)))
     return Extract(
         program="statsmodels",
         outcome=str(model.endog_names),
@@ -38,6 +40,13 @@ def read_statsmodels(result: Any) -> Extract:
         pieces=pieces,
         learned=learned_from_rows([str(model.endog_names), *columns], "scale|standardize|center|poly|bs|cr|cc|te"),
     )
+
+
+def _place(column: str, formula: str) -> tuple[int, list[int]]:
+    """Where R would put a column: by degree, then as the formula has it. patsy puts categorical terms first."""
+    codes = [re.escape(piece.partition("[")[0]) for piece in split_name(column)]
+    found = [re.search(rf"(?<![\w.]){code}(?![\w.])", formula) for code in codes]
+    return len(codes), sorted(match.start() if match else -1 for match in found)
 
 
 def _refuse_unsupported(result: Any, kind: str) -> None:

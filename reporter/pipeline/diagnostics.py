@@ -8,7 +8,7 @@ from reporter.engine import Estimator, residuals
 from reporter.result import Bins, Diagnostics
 
 BINS = 20
-ROWS_TO_A_BIN = 15
+ROWS_TO_A_BIN = 40
 QUANTILES = 41
 
 

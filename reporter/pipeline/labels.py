@@ -19,7 +19,14 @@ class Labels:
 
     def factor(self, name: str) -> str:
         """A file's label for an ID column ("School identification number") does not read as a noun for groups."""
-        return self.given.get(name, name)
+        own = [factor.columns for factor in self.design.factors if factor.name == name]
+        if name in self.given or not own:
+            return self.given.get(name, name)
+        # In school/class, the groups school:class are the classes.
+        outer = {
+            column for other in self.design.factors if set(other.columns) < set(own[0]) for column in other.columns
+        }
+        return ":".join(self.given.get(column, column) for column in own[0] if column not in outer) or name
 
     def variable(self, node: Node) -> str:
         if label := self.given.get(write(node)):

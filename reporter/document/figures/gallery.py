@@ -84,7 +84,8 @@ class Gallery:
     def inline(self, spec: FigureSpec, name: str) -> Any:
         """An <svg> element for an HTML page, with ids that no other figure has."""
         if spec not in self._inline:
-            text = self.file(spec, "svg", as_text=True).decode()
+            # WeasyPrint sets SVG text letter by letter, which breaks scripts such as Arabic; those go as outlines.
+            text = self.file(spec, "svg", as_text=not self.fonts.families).decode()
             text = text[text.index("<svg") :].translate(dict.fromkeys(range(32), " "))
             svg = etree.fromstring(text)
             for element in svg.iter(etree.Element):
