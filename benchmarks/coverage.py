@@ -5,7 +5,7 @@
 Two populations follow y = β·x + u + e, with groups of 10 to 30 rows and n = 20. They are identical, or the second has
 three times the β, nine times the V(X), or a ninth of the V(u). Shared groups have the same u and the same group part of
 x in both. Skewed errors are χ² with 4 degrees of freedom, standardised, at both levels. The truth is derived below,
-without the product.
+without the product. One more setting, with a quarter of the runs, adds twelve idle predictors, half of them of groups.
 """
 
 import sys
@@ -17,10 +17,11 @@ import numpy as np
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 from threadpoolctl import threadpool_limits
 
+from reporter.comparison import implied_r2
 from reporter.comparison.compare import statistics
 from reporter.comparison.intervals import expanded_percentile
 from reporter.design import make_design
-from reporter.findings.drivers import judge
+from reporter.findings.drivers import far_apart, judge
 from reporter.options import Options
 from reporter.pipeline.fitting import Plan, Study
 from reporter.pipeline.labels import Labels
@@ -51,7 +52,7 @@ def truth(second, n):
     return [true_r2(*BASE, n), true_r2(*second, n), parts.sum(), *parts, 0]
 
 
-def simulate(rng, groups, skewed, shared, second):
+def simulate(rng, groups, skewed, shared, idle, second):
     def error(count):
         return (rng.chisquare(4, count) - 4) / 8**0.5 if skewed else rng.standard_normal(count)
 
@@ -61,8 +62,10 @@ def simulate(rng, groups, skewed, shared, second):
         group = np.repeat(np.arange(groups), rng.integers(10, 31, groups))
         x = var_x**0.5 * (BETWEEN_X**0.5 * level2[0][group] + (1 - BETWEEN_X) ** 0.5 * rng.standard_normal(len(group)))
         y = beta * x + var_u**0.5 * (TAU2**0.5 * level2[1][group] + (1 - TAU2) ** 0.5 * error(len(group)))
-        columns.append([y, x, group + (not shared) * index * groups, np.full(len(x), index)])
-    return dict(zip(("y", "x", "g", "population"), np.concatenate(columns, axis=1), strict=True))
+        unrelated = [rng.standard_normal(len(x)) if k % 2 else rng.standard_normal(groups)[group] for k in range(idle)]
+        columns.append([y, x, group + (not shared) * index * groups, np.full(len(x), index), *unrelated])
+    names = ("y", "x", "g", "population", *(f"z{k}" for k in range(idle)))
+    return dict(zip(names, np.concatenate(columns, axis=1), strict=True))
 
 
 def student(estimate, replicates, units):
@@ -82,7 +85,10 @@ def bias_corrected(estimate, replicates, units):
 
 
 INTERVALS = {
-    "expanded percentile": lambda estimate, replicates, units: expanded_percentile(replicates, units),
+    "centred expanded percentile (the product's)": lambda estimate, draws, units: expanded_percentile(
+        draws, units, estimate
+    ),
+    "expanded percentile": lambda estimate, draws, units: expanded_percentile(draws, units),
     "bias-corrected": bias_corrected,
     "Student": student,
 }
@@ -90,13 +96,14 @@ INTERVALS = {
 
 def one_cell(cell):
     """By interval and level: the coverage of each statistic, then the share of runs with the right drivers."""
-    runs, groups, skewed, shared, scenario = cell
+    runs, groups, skewed, shared, idle, scenario = cell
     rng = np.random.default_rng([groups, skewed, shared, list(SCENARIOS).index(scenario)])
     tallies = defaultdict(list)
+    formula = " + ".join(["y ~ x", *(f"z{k}" for k in range(idle)), "(1 | g)"])
     with threadpool_limits(1):
         for run in range(runs):
-            options = Options(formula="y ~ x + (1 | g)", by="population", n=N, seed=run)
-            design = make_design(simulate(rng, groups, skewed, shared, SCENARIOS[scenario]), options)
+            options = Options(formula=formula, by="population", n=N, seed=run)
+            design = make_design(simulate(rng, groups, skewed, shared, idle, SCENARIOS[scenario]), options)
             study = Study(design, Plan(design))
             bootstrap = Bootstrap(study, 2)
             a, b = (bootstrap.side(member).imputations[0] for member in study.members)
@@ -104,35 +111,41 @@ def one_cell(cell):
             for index, level in enumerate(study.levels):
                 draws = np.stack([a.r2[:, index, 0], b.r2[:, index, 0], *(table[level.key, name] for name in NAMES)], 1)
                 target = np.array(truth(SCENARIOS[scenario], level.n))
+                implied = [implied_r2(each.estimate.components(level), level.n).item() for each in (a, b)]
+                far = [name for name, r2, f in zip("AB", draws[0], implied, strict=False) if far_apart(r2, f)]
                 for name, interval in INTERVALS.items():
                     bounds, p = interval(draws[0], draws[1:], groups)
                     estimates = [Estimate(*each) for each in zip(draws[0], map(tuple, bounds), p, strict=True)]
-                    drivers = judge(LevelComparison(*estimates[2:], {}, {}), []).components
+                    drivers = judge(LevelComparison(*estimates[2:], {}, {}), far).components
                     right = drivers == ([] if scenario == "identical" else [scenario])
                     tallies[name, level.number].append([*((bounds[:, 0] <= target) & (target <= bounds[:, 1])), right])
     return {key: 100 * np.mean(values, axis=0) for key, values in tallies.items()}
 
 
 def main(runs=1000, processes=2):
-    settings = list(product((15, 30, 100), (False, True), (False, True)))
-    cells = [(runs, *setting, scenario) for setting in settings for scenario in SCENARIOS]
+    settings = [*product((15, 30, 100), (False, True), (False, True), [0]), (60, False, False, 12)]
+    cells = [
+        (runs // 4 if setting[3] else runs, *setting, scenario) for setting in settings[::-1] for scenario in SCENARIOS
+    ]
     with ProcessPoolExecutor(processes) as pool:
         results = {cell[1:]: result for cell, result in zip(cells, pool.map(one_cell, cells), strict=True)}
     for interval, level in product(INTERVALS, (1, 2)):
         print(f"\n{interval}, level {level}, {runs:,} runs a cell (%)\n")
-        print("| Groups | Errors | Sampling | R² | Difference | β | V(X) | V(u) | Lowest | False driver | β alone | V(X) alone | V(u) alone |")  # noqa: E501  # fmt: skip
-        print("|---" * 13 + "|")
-        for groups, skewed, shared in settings:
-            rows = np.array([results[groups, skewed, shared, scenario][interval, level] for scenario in SCENARIOS])
-            figures = [
-                rows[:, :2].mean(),
-                *rows[:, 2:6].mean(axis=0),
-                rows[:, :6].min(),
-                100 - rows[0, 7],
-                *rows[1:, 7],
+        print("| Groups | Errors | Sampling | R² | Difference | β | V(X) | V(u) | Range | False driver ", end="")
+        print("| β alone | V(X) alone | V(u) alone |\n" + "|---" * 13 + "|")
+        for setting in settings:
+            groups, skewed, shared, idle = setting
+            rows = np.array([results[*setting, scenario][interval, level] for scenario in SCENARIOS])
+            labels = [
+                f"{groups}{', idle' * bool(idle)}",
+                "skewed" if skewed else "normal",
+                "shared" if shared else "separate",
             ]
-            labels = [groups, "skewed" if skewed else "normal", "shared" if shared else "separate"]
-            print("| " + " | ".join([*map(str, labels), *(f"{figure:.1f}" for figure in figures)]) + " |")
+            coverage = [f"{figure:.1f}" for figure in (rows[:, :2].mean(), *rows[:, 2:6].mean(axis=0))]
+            drivers = [f"{figure:.1f}" for figure in (100 - rows[0, 7], *rows[1:, 7])]
+            print(
+                "|", " | ".join([*labels, *coverage, f"{rows[:, :6].min():.0f}–{rows[:, :6].max():.0f}", *drivers]), "|"
+            )
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ def rubin(estimates: Array, variances: Array, freedom: Array | float) -> Pooled:
     return Pooled(estimates.mean(axis=0), np.sqrt(total), 1 / (share**2 / (count - 1) + 1 / observed), share)
 
 
-def summarise_draws(draws: Array, units: int) -> list[Estimate]:
+def summarise_draws(draws: Array, units: int, possible: tuple[float, float] = (-np.inf, np.inf)) -> list[Estimate]:
     """`draws` is (imputation, 1 + replicate, statistic): the estimate, then its replicates, NaN where one failed."""
     points, replicates = draws[:, 0], draws[:, 1:]
     means = points.mean(axis=0)
@@ -51,26 +51,31 @@ def summarise_draws(draws: Array, units: int) -> list[Estimate]:
     replicates = replicates[:, :, usable]
     shares = [None] * replicates.shape[2]
     if len(draws) == 1:
-        bounds, p = expanded_percentile(replicates[0], units)
+        bounds, p = expanded_percentile(replicates[0], units, points[0, usable])
     else:
         pooled = rubin(points[:, usable], np.nanvar(replicates, axis=1, ddof=1) * units / (units - 1), units - 1)
         bounds, p, shares = pooled.interval(), np.where(pooled.se > 0, pooled.p(), 1), pooled.imputation_share.tolist()
     for index, (low, high), value, share in zip(
-        np.flatnonzero(usable), bounds.tolist(), p.tolist(), shares, strict=True
+        np.flatnonzero(usable), bounds.clip(*possible).tolist(), p.tolist(), shares, strict=True
     ):
         result[index] = Estimate(result[index].estimate, (low, high), value, share)
     return result
 
 
-def expanded_percentile(replicates: Array, units: int) -> tuple[Array, Array]:
+def expanded_percentile(replicates: Array, units: int, centre: Array | None = None) -> tuple[Array, Array]:
     """Hesterberg's (2015) interval for (replicate, statistic), and the p-value that inverts it.
 
-    The tail probability Φ(−√(J/(J − 1))·t) allows for the bootstrap's narrowness with few units.
+    The tail probability Φ(−√(J/(J − 1))·t) allows for the bootstrap's narrowness with few units. Given a
+    `centre`, the replicates are first moved so that their median lies there: a replicate fits its repeated groups too
+    well, so with many predictors its R² is too high, and intervals left where they fall miss the truth.
     """
     widen = np.sqrt(units / (units - 1))
     tail = ndtr(-widen * stdtrit(units - 1, 0.975))
     ordered = np.sort(replicates.T, axis=1)  # NaN last
     count = np.isfinite(ordered).sum(axis=1)
+    if centre is not None:
+        middle = np.take_along_axis(ordered, np.stack([(count - 1) // 2, count // 2], axis=1), axis=1).mean(axis=1)
+        ordered += (centre - middle)[:, None]
     places = np.clip((count[:, None] + 1) * np.array([tail, 1 - tail]) - 1, 0, count[:, None] - 1)
     below, above = (np.take_along_axis(ordered, side(places).astype(int), axis=1) for side in (np.floor, np.ceil))
     beyond = np.minimum((ordered <= 0).sum(axis=1), (ordered >= 0).sum(axis=1))

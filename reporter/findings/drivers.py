@@ -26,7 +26,10 @@ def add_findings(comparisons: list[Comparison], populations: list[Population]) -
 
 def unaccounted(population: Population, key: str) -> bool:
     """Whether its R² is so far from f that parts of f cannot stand as an explanation of it."""
-    r2, f = population.r2[key].estimate, population.f.get(key)
+    return far_apart(population.r2[key].estimate, population.f.get(key))
+
+
+def far_apart(r2: float | None, f: float | None) -> bool:
     return r2 is not None and f is not None and abs(r2 - f) >= max(LARGE_GAP, LARGE_GAP_SHARE * max(abs(r2), f))
 
 

@@ -71,9 +71,9 @@ def model_fit(study: Study, member: Member, index: int) -> ModelFit:
     )
 
 
-def by_level(study: Study, draws: Array, side: Side) -> dict[str, Estimate]:
+def by_level(study: Study, draws: Array, side: Side, most: float = np.inf) -> dict[str, Estimate]:
     """From draws (imputation, batch, level)."""
-    estimates = summarise_draws(without_rounding(draws), side.units)
+    estimates = summarise_draws(without_rounding(draws), side.units, (-np.inf, most))
     return {level.key: estimate for level, estimate in zip(study.levels, estimates, strict=True)}
 
 
@@ -108,7 +108,7 @@ def sequence(study: Study, member: Member, side: Side, labels: Labels) -> list[S
                 deviance=deviance,
                 aic=deviance + 2 * count,
                 bic=deviance + float(np.log(member.sample.count)) * count,
-                r2=by_level(study, r2[index], side) if index else {},
+                r2=by_level(study, r2[index], side, 1) if index else {},
                 gain=by_level(study, r2[index] - r2[index - 1], side) if index else {},
             )
         )

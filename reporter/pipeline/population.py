@@ -29,7 +29,7 @@ def population(study: Study, member: Member, side: Side, labels: Labels, variabl
         n=stored_size(levels[1].n) if len(levels) > 1 else None,
         model=model_fit(study, member, main),
         empty=model_fit(study, member, 0),
-        r2=by_level(study, np.stack([draws.r2[:, :, 0] for draws in side.imputations]), side),
+        r2=by_level(study, np.stack([draws.r2[:, :, 0] for draws in side.imputations]), side, 1),
         crosscheck=Crosscheck(),
         f=dict(f),
         groups=group_sizes(member.sample),
@@ -44,7 +44,7 @@ def population(study: Study, member: Member, side: Side, labels: Labels, variabl
     if study.design.factors:
         icc = np.stack([draws.icc for draws in side.imputations])
         for index, fit in enumerate(filter(None, (record.model, record.empty))):
-            fit.icc = summarise_draws(icc[:, :, index], side.units)
+            fit.icc = summarise_draws(icc[:, :, index], side.units, (0, 1))
         families = [other_families(fitted.estimators[main], fitted.estimators[0]) for fitted in member.imputations]
         record.families = {name: float(np.mean([each[name] for each in families])) for name in families[0]}
     if len(study.design.factors) == 1:
