@@ -32,6 +32,7 @@ describe_fit <- function(fit) {
     weighted = any(fit@resp$weights != 1),
     offset = any(fit@resp$offset != 0),
     structured = !all(vapply(attr(fit, "reCovs"), inherits, TRUE, "Covariance.us")),
+    dropped = length(attr(frame, "na.action")),
     reml = lme4::isREML(fit),
     loglik = as.numeric(logLik(fit)),
     outcome = names(frame)[1],

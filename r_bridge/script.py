@@ -9,7 +9,7 @@ from typing import Any
 from reporter.design import Design
 from reporter.design.rows import Role
 from reporter.errors import OutputError
-from reporter.options import given_sizes, listed
+from reporter.options import Options, given_sizes, listed
 from reporter.r_bridge.translate import Translation, r_string
 from reporter.table import Categories, Source
 
@@ -52,13 +52,17 @@ def r_value(value: Any) -> str:
     return "Inf" if math.isinf(value) else repr(value)
 
 
+def check_reproducible(options: Options) -> None:
+    if options.weighted:
+        raise OutputError("lme4 cannot fit sampling weights, so no lme4 script can reproduce this report.")
+
+
 def r_script(design: Design | None, result: dict[str, Any], location: Path) -> str:
     source = design.rows.table.source if design else None
     if design is None or source is None or source.path is None:
         raise OutputError("An R script reads the data file, so it can be written only for an analysis of one.")
     options = design.options
-    if options.weighted:
-        raise OutputError("lme4 cannot fit sampling weights, so no lme4 script can reproduce this report.")
+    check_reproducible(options)
     translation = Translation(design)
     models = [
         translation.model(model.formula)

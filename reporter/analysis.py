@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
-from reporter.errors import OutputError
+from reporter.errors import OptionError, OutputError
 from reporter.files.writing import write_all
 from reporter.result import Result, to_plain
 
@@ -25,6 +25,12 @@ if TYPE_CHECKING:
 Location = str | PathLike[str]
 FORMATS = (".html", ".pdf", ".json", ".docx", ".tex", ".r")
 FIGURE_FORMATS = ("svg", "pdf", "png")
+
+
+def as_path(location: Location) -> Path:
+    if not isinstance(location, str | PathLike):
+        raise OptionError(f"A file or folder is named by text or a Path, and not by {type(location).__name__}.")
+    return Path(location).expanduser()
 
 
 class Outputs(NamedTuple):
@@ -77,15 +83,15 @@ class Analysis:
 
     def save(self, *paths: Location) -> None:
         """Each extension picks a format: .html, .pdf, .json, .docx, .tex, or .R for a stand-alone script."""
-        self._save(Outputs([Path(path) for path in paths]))
+        self._save(Outputs([as_path(path) for path in paths]))
 
     def save_tables(self, folder: Location) -> None:
         """Each of `tables` as a CSV file."""
-        self._save(Outputs(tables=Path(folder)))
+        self._save(Outputs(tables=as_path(folder)))
 
     def save_figures(self, folder: Location, format: str = "pdf") -> None:
         """Each figure as svg, pdf or png (300 dpi)."""
-        self._save(Outputs(figures=Path(folder), figure_format=format))
+        self._save(Outputs(figures=as_path(folder), figure_format=format))
 
     def __str__(self) -> str:
         from reporter.document.terminal import summary_text

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from reporter.analysis import Analysis, Location, Outputs
+from reporter.analysis import Analysis, Location, Outputs, as_path
 from reporter.document.sections import chosen_sections
 from reporter.document.templating import environment, word_notices
 from reporter.errors import DataError, OptionError
@@ -21,7 +21,7 @@ def analyze(data: Any = None, formula: str | Sequence[str] | None = None, **sett
     """
     templates = settings.pop("templates", None)
     options = validated(settings | ({} if formula is None else {"formula": formula}), Options)
-    return run_analysis(data, options, None if templates is None else Path(templates))
+    return run_analysis(data, options, None if templates is None else as_path(templates))
 
 
 def run_analysis(data: Any, options: Options, templates: Path | None, wanted: Outputs | None = None) -> Analysis:
@@ -29,6 +29,10 @@ def run_analysis(data: Any, options: Options, templates: Path | None, wanted: Ou
     if options.sections:
         chosen_sections(options.sections)
     environment(templates)
+    if wanted and any(path.suffix.lower() == ".r" for path in wanted.files):
+        from reporter.r_bridge.script import check_reproducible
+
+        check_reproducible(options)
     design, draft = None, None
     paths: list[Path] = []
 
@@ -56,7 +60,7 @@ def run_analysis(data: Any, options: Options, templates: Path | None, wanted: Ou
 
 def load(path: Location, templates: Location | None = None, **presentation: Any) -> Analysis:
     """Open a saved JSON result, to render it again without refitting. Title, authors, sections and paper can change."""
-    path = Path(path)
+    path = as_path(path)
     try:
         result = from_json(path.read_bytes(), path.name)
     except OSError as error:
@@ -66,4 +70,4 @@ def load(path: Location, templates: Location | None = None, **presentation: Any)
             raise OptionError(f'"{name}" cannot change in a saved result. Run the analysis again from the data.')
     saved = {name: getattr(result.presentation, name) for name in Presentation.__struct_fields__}
     result.presentation = validated(saved | presentation, Presentation)
-    return Analysis(result, None if templates is None else Path(templates), [path.resolve()])
+    return Analysis(result, None if templates is None else as_path(templates), [path.resolve()])

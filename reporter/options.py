@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
 from msgspec import Meta, Struct
@@ -47,7 +47,7 @@ class Options(Presentation, forbid_unknown_fields=True, frozen=True):
     by: Names = []
     outcomes: Names = []
     standardize: bool = True
-    reference: str | int | None = None
+    reference: str | int | float | None = None
     compare: Literal["reference", "pairs", "waves"] | None = None
     n: GroupSize | dict[str, GroupSize] | None = None
     method: Literal["reml", "ml"] | None = None
@@ -87,7 +87,7 @@ class Options(Presentation, forbid_unknown_fields=True, frozen=True):
             if repeated := [name for name in names if names.count(name) > 1]:
                 raise OptionError(f'{flag} names "{repeated[0]}" twice.')
             if len(names) == 1 and flag != "--by":
-                raise OptionError(f"{flag} needs two or more columns. Put a single outcome in the formula.")
+                raise OptionError(f"{flag} needs a list of two or more columns. Put a single outcome in the formula.")
         if self.reference is not None and self.compare not in (None, "reference"):
             raise OptionError(f"--reference cannot be combined with --compare {self.compare}.")
         if self.bootstrap == 1:
@@ -109,9 +109,13 @@ def given_sizes(n: GroupSize | dict[str, GroupSize] | None, factors: Sequence[st
     """The user's representative size for each grouping factor. A bare number is the innermost factor's."""
     if n is not None and not factors:
         raise OptionError("--n is a group size, and this model has no groups.")
-    given = n if isinstance(n, dict) else {} if n is None else {factors[0]: n}
-    for name in given.keys() - factors:
-        raise OptionError(f'--n names "{name}", which is not a grouping factor.{suggestion(name, factors)}')
+    given = n if isinstance(n, dict) else {} if n is None else {"": n}
+    # In school/class, the factor school:class may go by the name "class".
+    short = {factor.rpartition(":")[2]: factor for factor in factors} | {factor: factor for factor in factors}
+    short |= {"": factors[0]} if factors else {}
+    for name in given.keys() - short.keys():
+        raise OptionError(f'--n names "{name}", which is not a grouping factor. They are {", ".join(factors)}.')
+    given = {short[name]: size for name, size in given.items()}
     return [float(given[name]) if name in given else None for name in factors]
 
 
@@ -126,11 +130,19 @@ def validated(settings: dict[str, Any], kind: type[S]) -> S:
         problem, _, place = str(error).partition(" - at `$.")
         key = place.rstrip("`")
         given = f" = {settings[key]!r}" if key in settings else ""
-        raise OptionError(f"The setting {key}{given} is not valid. {problem}.") from None
+        raise OptionError(f"The setting {key}{given} is not valid. {problem}.{_choices(kind, key)}") from None
+
+
+def _choices(kind: type[Struct], key: str) -> str:
+    annotation = next((field.type for field in msgspec.structs.fields(kind) if field.name == key), None)
+    literals = [each for each in (annotation, *get_args(annotation)) if get_origin(each) is Literal]
+    return "".join(f" It takes {', '.join(map(repr, get_args(each)))}." for each in literals if key != "n")
 
 
 def _plain(value: Any) -> Any:
-    """NumPy and pandas values as Python's own."""
-    if not hasattr(value, "tolist"):
-        raise OptionError(f"A {type(value).__name__} cannot be used as a setting.")
+    """NumPy's values as Python's own."""
+    if not hasattr(value, "tolist") or hasattr(value, "iloc"):
+        raise OptionError(
+            f"A {type(value).__name__} cannot be a setting. Give the data first, and columns by their names."
+        )
     return value.tolist()

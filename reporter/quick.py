@@ -33,7 +33,7 @@ def r2(data: Any, formula: str | None = None, **settings: Any) -> R2:
     """Snijders & Bosker's R₁² and R₂² for a file or data frame and an lme4 formula, or for a fitted model."""
     for name in settings.keys() - SETTINGS:
         raise OptionError(f'r2() takes {", ".join(SETTINGS)}. For "{name}", use analyze().')
-    if not formula:
+    if formula is None:
         from reporter.imported import import_fits
 
         imported = import_fits(data, validated(settings, Options))

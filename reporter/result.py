@@ -243,6 +243,7 @@ class Finding(Struct):
     components: list[Component] = []  # those that make the pattern, largest first
     suggestive: list[Component] = []
     largest: Component | None = None
+    group_size: bool = False  # V(X) is not named, because its part may come from unequal group sizes
     percentages: bool = False
     survive_fdr: list[str] | None = None  # of "difference" and the drivers; null for a lone comparison
     unaccounted: list[str] = []  # populations whose R² is far from their f
@@ -256,6 +257,7 @@ class LevelComparison(Struct):
     remainder: Estimate
     subparts: dict[Component, dict[str, Estimate]]
     what_if: dict[Literal["from", "to"], dict[Component, Estimate]]  # its R² with the other's component
+    var_x_at_equal_sizes: Estimate | None = None  # for a model with within() or between()
     drivers: list[Component] = []
     finding: Finding = msgspec.field(default_factory=Finding)
 
@@ -324,6 +326,11 @@ def from_json(content: bytes, name: str) -> Result:
             each | {"levels": {key: value for key, value in each.items() if key.startswith("level")}}
             for each in msgspec.convert(plain.get("comparisons", []), list[dict])
         ]
-        return msgspec.convert(plain | {"comparisons": comparisons}, Result)
+        result = msgspec.convert(plain | {"comparisons": comparisons}, Result)
     except msgspec.DecodeError as error:
         raise DataError(f"{name} is not a result that mlm-reporter saved. {error}.") from None
+    named = {side for each in result.comparisons for side in (each.start, each.end)}
+    named |= {notice.population for notice in result.notices if notice.population is not None}
+    for unknown in named - {population.name for population in result.populations}:
+        raise DataError(f'{name} speaks of "{unknown}", which is not among its populations. It may have been edited.')
+    return result

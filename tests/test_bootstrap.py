@@ -26,7 +26,7 @@ from tests.catalogue import DEMO, HSB, codes, numbers, result, schools, study, t
         ("y ~ x + w + (1 | g)", {"tau": 0.6}, False),
         ("y ~ x + (1 | g)", {"tau": 0, "slope_sd": 0, "sizes": (3, 5)}, True),
         ("y ~ x + (x | g)", {"slope_sd": 0.1}, True),
-        ("y ~ x + (z || g)", {}, True),
+        ("y ~ x + (x || g)", {"slope_sd": 0.1}, True),
         ("y ~ x + (x | g/c)", {"sizes": (15, 25)}, True),
         ("y ~ x + rare + (1 | g)", {}, False),
         ("y ~ x + rare + (x | g)", {}, False),
@@ -215,3 +215,26 @@ def test_sequence_gains_contributions_and_a_fall():
     assert unrelated[1]["p"] is not None and unrelated[2]["p"] is None
     data = data.assign(y=data.y - 4 * data.groupby("g").x.transform("mean"))
     assert "r2_fell" in codes(result(data, ["y ~ w + (1 | g)", "y ~ w + x + (1 | g)"]))
+
+
+@pytest.mark.parametrize("fixed", ["within(x)", "within(x) + between(x)"])
+def test_group_size_alone_is_not_named_as_var_x(fixed):
+    def population(seed, size):
+        data = schools(seed, groups=1500, sizes=(size, size), slope_sd=0, tau=0.1, first_id=10_000 * seed)
+        return data.assign(pop=size, y=data.y + 2 * data.x - 2.5 * data.groupby("g").x.transform("mean"))
+
+    data = pd.concat([population(0, 30), population(1, 4)])
+    analysis = reporter.analyze(data, f"y ~ {fixed} + (1 | g)", by="pop", bootstrap=300, check="off")
+    level = analysis.result["comparisons"][0]["level1"]
+    assert level["var_x"]["ci"][0] > 0.02 and abs(level["var_x_at_equal_sizes"]["estimate"]) < 0.01
+    assert "var_x" not in level["drivers"] and "may only reflect unequal group sizes" in analysis.html()
+
+
+def test_outcomes_on_the_same_rows_have_no_var_x_part():
+    found = result(schools(), "y ~ x + w + (1 | g)", outcomes=["y", "p"], bootstrap=50)
+    assert numbers([found["comparisons"][0][key]["var_x"]["ci"] for key in ("level1", "level2")]) == [0] * 4
+
+
+def test_centring_moves_the_median_to_the_estimate():
+    draws = np.arange(1001.0)[:, None] ** 2
+    assert expanded_percentile(draws, 30, np.array([7.0]))[0] == approx(expanded_percentile(draws, 30)[0] - 500**2 + 7)

@@ -131,6 +131,10 @@ def test_any_formula_gives_a_result_or_our_own_error(text, grouped):
         (DATA.assign(p=DATA.p.mask(DATA.index == 1)), PLAIN, {"group_weights": "p"}, '"p" is missing at row 2'),
         (DATA, PLAIN, {"group_weights": "p"}, '"p" must be constant within each g'),
         (DATA, "y ~ x + (1 | g/c)", {"weights": "p"}, "one grouping factor or none"),
+        (DATA.assign(p=1.0 + DATA.g), PLAIN, {"weights": "p"}, "Give it as --group-weights"),
+        (DATA, PLAIN, {"method": "ML"}, "It takes 'reml', 'ml'"),
+        (PLAIN, DATA, {}, "Give the data first"),
+        (DATA, PLAIN, {"by": "k", "labels": {"1": "A", "2": "A"}}, "could not tell them apart"),
         (DATA, "y ~ x", {"group_weights": "p"}, "needs a random term"),
         (DATA, PLAIN, {"weights": "p", "method": "reml"}, "Leave out --method reml"),
         (DATA, PLAIN, {"imputation": "k"}, "Each must hold the same cases"),
@@ -179,6 +183,7 @@ def test_a_fit_that_does_not_converge_is_not_reported(monkeypatch):
     ("data", "formula", "code"),
     [
         (DATA.assign(z=DATA.y + DATA.z / 10), "y ~ z", "near_copy"),
+        (DATA[(DATA.g % 3 > 0) | ~DATA.g.duplicated()], PLAIN, "small_default_n"),
         (DATA, "y ~ x + I(2 * x) + (1 | g)", "aliased"),
         (DATA.assign(t=DATA.w > 0), "y ~ t + (t | g)", "unidentified_covariance"),
         (DATA, "y ~ x + (1 | g) + (1 | c)", "crossed_or_restarting"),

@@ -26,7 +26,8 @@ saveRDS(lmer(y ~ x + (1 | g), d, weights = p), "weights.rds")
 saveRDS(lmer(y ~ x + offset(w) + (1 | g), d), "offset.rds")
 saveRDS(each(y ~ scale(x) + (1 | g)), "scaled.rds")
 saveRDS(each(y ~ I(x - mean(x)) + (1 | g)), "centred.rds")
-saveRDS(list(A = lmer(y ~ f + (1 | g), d), B = lmer(y ~ f + (1 | g), transform(d, f = relevel(factor(f), "Zug")))), "coded.rds")
+other <- transform(d, f = relevel(factor(f), "Zug"))
+saveRDS(list(A = lmer(y ~ f + (1 | g), d), B = lmer(y ~ f + (1 | g), other)), "coded.rds")
 saveRDS(d, "frame.rds")
 """
 
@@ -68,6 +69,12 @@ def test_lmer_fits_with_transformations_and_other_contrasts(shared_r, saved, nam
     found = reporter.analyze(saved / f"{name}.rds", bootstrap=0)
     assert found.tables["r2"].estimate.tolist() == approx(reporter.r2(DATA, formula, method=method), abs=1e-6)
     assert found.verdict == "agrees" and "imported_stopped_short" not in codes(found.result)
+
+
+def test_rows_that_the_fit_dropped_are_counted(shared_r, saved):
+    for fit in (saved / "populations.rds", smf.ols("y ~ z", DATA).fit()):
+        data = result(fit)["data"]
+        assert (data["rows_read"], data["rows_used"]) == (len(DATA), len(COMPLETE))
 
 
 def test_a_fit_that_stopped_short_is_refitted_and_said(shared_r, saved, command):

@@ -1,14 +1,14 @@
 """Compare two populations: the parts, their sub-parts, the what-ifs and the raw ingredients, each with its interval."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from reporter.arrays import Array
 from reporter.comparison.intervals import summarise_draws, without_rounding
-from reporter.comparison.parts import Components, borrow, trace_parts
+from reporter.comparison.parts import Components, at_equal_sizes, borrow, trace_parts
 from reporter.measures import Level, Split, Unexplained
 from reporter.result import COMPONENTS, Comparison, Estimate, Ingredient, LevelComparison
 
@@ -25,6 +25,7 @@ class Draws(NamedTuple):
     covariance: Array
     variances: Array  # (batch, effect): T's diagonal for the columns as written
     predictors: tuple[Split, ...]  # by factor
+    noise: Array  # (batch, factor): the share of W in a group's observed mean
     effects: tuple[Split, ...]  # by level
     valid: Array
 
@@ -54,15 +55,23 @@ class Layout:
     terms: dict[str, list[int]]  # each term's columns; the intercept is in none
     grouped: bool
     x_fixed: bool = False  # the replicates share one X, so they say nothing about V(X)
+    same_x: bool = False  # the populations are outcomes on the same rows
+    splits: dict[int, Array] = field(default_factory=dict)  # by factor: see `at_equal_sizes`
 
 
 def compare(a: Side, b: Side, layout: Layout) -> Comparison:
+    if layout.same_x:  # Each outcome weights the groups a little differently, which must not pass for a V(X) part.
+        pairs = [_with_common_predictors(x, y) for x, y in zip(a.imputations, b.imputations, strict=True)]
+        a, b = (side._replace(imputations=[pair[index] for pair in pairs]) for index, side in enumerate((a, b)))
     tables = [statistics(x, y, layout) for x, y in zip(a.imputations, b.imputations, strict=True)]
     draws = np.stack([np.stack(list(each.values()), axis=1) for each in tables])
     found: dict[Any, Estimate] = dict(zip(tables[0], summarise_draws(draws, min(a.units, b.units)), strict=True))
     if layout.x_fixed:
         for key in found:
-            if {"var_x", "variance", "between", "within"} & set(key[:3]) and key[1:3] != ("subpart", "beta"):
+            if {"var_x", "var_x_at_equal_sizes", "variance", "between", "within"} & set(key[:3]) and key[1:3] != (
+                "subpart",
+                "beta",
+            ):
                 found[key] = Estimate(found[key].estimate, None)
 
     def under(*prefix: str) -> dict[Any, Estimate]:
@@ -81,6 +90,12 @@ def compare(a: Side, b: Side, layout: Layout) -> Comparison:
     return Comparison(a.name, b.name, levels, ingredients)
 
 
+def _with_common_predictors(a: Draws, b: Draws) -> tuple[Draws, Draws]:
+    both = zip(a.predictors, b.predictors, strict=True)
+    common = tuple(Split((x.between + y.between) / 2, x.within) for x, y in both)
+    return a._replace(predictors=common), b._replace(predictors=common)
+
+
 def statistics(a: Draws, b: Draws, layout: Layout) -> dict[Hashable, Array]:
     """Every statistic of a comparison along the batch, under keys such as ("level1", "beta")."""
     betas = a.beta, b.beta
@@ -90,12 +105,16 @@ def statistics(a: Draws, b: Draws, layout: Layout) -> dict[Hashable, Array]:
         betas = borrow(a.beta, a.open, b.beta, total_b, spread), borrow(b.beta, b.open, a.beta, total_a, spread)
     found: dict[Hashable, Array] = {}
     for level in layout.levels:
-        subparts, f = trace_parts(a.components(level, betas[0]), b.components(level, betas[1]), level.n)
+        first, second = a.components(level, betas[0]), b.components(level, betas[1])
+        subparts, f = trace_parts(first, second, level.n)
         start, end = a.r2[:, level.number - 1, 0], b.r2[:, level.number - 1, 0]
         parts = {name: pieces.sum(axis=1) for name, pieces in subparts.items()}
         shares: dict[tuple[str, ...], Array] = {(name,): part for name, part in parts.items()}
         shares["difference",] = end - start
         shares["remainder",] = end - start - sum(parts.values())
+        if level.factor in layout.splits and not layout.same_x:
+            equalised = at_equal_sizes(first, second, (b.noise - a.noise)[:, level.factor], layout.splits[level.factor])
+            shares["var_x_at_equal_sizes",] = trace_parts(*equalised, level.n).subparts["var_x"].sum(axis=1)
         for term, columns in layout.terms.items():
             shares["subpart", "beta", term] = subparts["beta"][:, columns].sum(axis=1)
         if layout.grouped:
@@ -105,8 +124,8 @@ def statistics(a: Draws, b: Draws, layout: Layout) -> dict[Hashable, Array]:
             shares["from", name] = start + f[tuple(swapped)] - f[0, 0, 0]
             shares["to", name] = end + f[tuple(1 - swapped)] - f[1, 1, 1]
         found |= {(level.key, *key): without_rounding(value) for key, value in shares.items()}
-    for (key, first), second in zip(_ingredients(a, layout).items(), _ingredients(b, layout).values(), strict=True):
-        found[key] = np.where(np.abs(second - first) < 1e-12 * np.abs(first), 0, second - first)
+    for (key, start), end in zip(_ingredients(a, layout).items(), _ingredients(b, layout).values(), strict=True):
+        found[key] = np.where(np.abs(end - start) < 1e-12 * np.abs(start), 0, end - start)
     valid = a.valid & b.valid
     return found if valid.all() else {key: np.where(valid, value, np.nan) for key, value in found.items()}
 

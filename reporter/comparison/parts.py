@@ -82,6 +82,23 @@ def _passed(before: Array, after: Array) -> Array:
     return np.where(crosses, np.maximum(before, after) / np.where(crosses, np.abs(after - before), 1), before >= 0)
 
 
+def at_equal_sizes(a: Components, b: Components, extra_noise: Array, split: Array) -> tuple[Components, Components]:
+    """Both populations as if their groups had been sampled at one size, halfway between their own.
+
+    B takes a share h = Σ w_j/n_j of W as noise out of each column's group means. But `within(x)` has none there to take
+    out, and `between(x)` keeps all of x's. That leaves h·(PWP' − W) in B, where P = `split` (column, column) gives each
+    column the within-group variation that its group means really carry.
+    """
+
+    def moved(own: Components, change: Array) -> Components:
+        between, within = own.predictors
+        return own._replace(
+            predictors=Split(between + change[:, None, None] * (split @ within @ split.T - within), within)
+        )
+
+    return moved(a, extra_noise / 2), moved(b, -extra_noise / 2)
+
+
 def borrow(beta: Array, directions: Array, other: Array, covariance: Array, spread: Array) -> Array:
     """Move β along the directions that its data leave open, to the point nearest the other's β in the other's Σ.
 

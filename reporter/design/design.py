@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from reporter import limits
 from reporter.design.columns import Column
 from reporter.design.grouping import Factor, Partition, Strata, arrange
@@ -86,6 +88,12 @@ class Design:
             names = " and ".join(factor.name for factor in self.factors)
             raise OptionError(f"Sampling weights need one grouping factor or none, and this model has {names}.")
         if self._group_weights is None:
+            weights = self._row_weights if self.factors and self.options.weight_scaling == "size" else None
+            if weights is not None and np.ptp(weights) and self.factors[0].groups.holds_constant(weights):
+                raise OptionError(
+                    f'"{self.options.weights}" is constant within each {self.factors[0].name}, so as a row weight it '
+                    "would be scaled away. Give it as --group-weights."
+                )
             return
         if not self.factors:
             raise OptionError("--group-weights needs a random term such as (1 | school). For rows, use --weights.")
@@ -100,7 +108,7 @@ class Design:
 
 
 def make_design(data: Any, options: Options) -> Design:
-    formulas = [parse(text) for text in listed(options.formula)]
+    formulas = [parse(text) for text in listed(options.formula) or [""]]
     names = column_names(formulas, options)
     table = read_table(
         data, names, na=options.na, sheet=options.sheet, decimal=options.decimal, encoding=options.encoding

@@ -50,13 +50,15 @@ class Strata:
 
     def __init__(self, rows: Rows, options: Options) -> None:
         self.populations, self.imputations = ["all"], 1
+        self.categories: list[list[str]] = [[]]  # of each population, in the --by columns
         self.partition: Partition | None = None
         if by := [rows.read(name, "labels") for name in listed(options.by)]:
             self.partition = _crossed([Partition.of(each.codes, len(each.levels)) for each in by])
             if (count := self.partition.count) > limits.POPULATIONS:
                 raise DataError(f"--by gives {count:,} populations; the limit is {limits.POPULATIONS}.")
             members = member_value(np.arange(rows.count), self.partition.codes, count)
-            self.populations = [", ".join(each.levels[each.codes[row]] for each in by) for row in members]
+            self.categories = [[each.levels[each.codes[row]] for each in by] for row in members]
+            self.populations = [", ".join(each) for each in self.categories]
             if len(set(self.populations)) < count:
                 raise DataError("Two combinations of the --by columns have the same name. Remove commas from labels.")
         if options.imputation:
@@ -74,9 +76,11 @@ class Strata:
         self.partition = Partition(codes, len(self.populations) * count)
         sizes = np.bincount(codes, minlength=self.partition.count).reshape(-1, count)
         for population, odd in np.argwhere(sizes != sizes[:, :1])[:1]:
+            where = f' in "{self.populations[population]}"' * (len(self.populations) > 1)
             raise DataError(
-                f"Imputation {numbers.levels[odd]} has {sizes[population, odd]:,} complete rows where imputation "
-                f"{numbers.levels[0]} has {sizes[population, 0]:,}. Each must hold the same cases, filled in."
+                f"Imputation {numbers.levels[odd]} has {sizes[population, odd]:,} complete rows{where}, and "
+                f"imputation {numbers.levels[0]} has {sizes[population, 0]:,}. Each must hold the same cases, "
+                "filled in, and in the same populations."
             )
 
     def rows(self, population: int, imputation: int) -> Array | None:

@@ -10,13 +10,13 @@ from reporter.notice import Notice
 from reporter.result import Population, Setup
 
 FEW_REPLICATES = 1000
-FEW_GROUPS = 30  # below this, simulated coverage of the intervals falls short of 95%
+FEW_GROUPS = 30  # with fewer, single intervals covered as little as 90% in simulation
 TELLING_FALL = 0.05  # Snijders & Bosker's guide to when a fall in R² is more than chance
 
 
 def caveats(setup: Setup, populations: list[Population]) -> Iterator[Notice]:
     bootstrap = setup.bootstrap
-    if bootstrap and bootstrap.replicates < FEW_REPLICATES:
+    if bootstrap and any(each.r2["level1"].ci for each in populations) and bootstrap.replicates < FEW_REPLICATES:
         yield Notice("few_replicates", {"replicates": bootstrap.replicates}, prominent=True)
     if bootstrap and bootstrap.kind == "parametric":
         yield Notice("parametric_bootstrap", prominent=len(populations) > 1)
@@ -48,7 +48,7 @@ def _of_population(setup: Setup, population: Population, compared: bool) -> Iter
         yield "failed_replicates", details, failed > 0.02 * total
     differing = [test for test in population.slope_tests if test.p is not None and test.p < ALPHA]
     far = any(unaccounted(population, level.key) for level in setup.levels)
-    if far and compared and not differing:
+    if far and compared and grouped and not differing:
         yield "unaccounted", {}, True
     for number, (before, step) in enumerate(pairwise(population.sequence), 1):
         added = {each.name for each in step.fit.coefficients} > {each.name for each in before.fit.coefficients}

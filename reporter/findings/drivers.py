@@ -39,14 +39,24 @@ def judge(level: LevelComparison, far_from_f: list[str]) -> Finding:
     ranked = sorted(COMPONENTS, key=lambda name: -abs(size[name]))
     difference, remainder = level.difference.estimate or 0, level.remainder.estimate or 0
     finding = Finding(tested=level.difference.ci is not None, established=level.difference.clear, largest=ranked[0])
+    p = {name: _p(part) for name, part in parts.items()}
+    if equalised := level.var_x_at_equal_sizes:
+        alike = (equalised.estimate or 0) / size["var_x"] > 0 if size["var_x"] else True
+        if finding.tested:
+            finding.group_size = level.var_x.clear and not (alike and equalised.clear)
+            p["var_x"] = max(p["var_x"], _p(equalised)) if alike else 1
+        else:
+            finding.group_size = abs(size["var_x"] - (equalised.estimate or 0)) >= max(VISIBLE, abs(size["var_x"]) / 2)
+    largest = abs(size[ranked[0]])
+    ranked = [name for name in ranked if not (name == "var_x" and finding.group_size)]
     if finding.tested:
-        adjusted = dict(zip(parts, holm([_p(part) for part in parts.values()]), strict=True))
+        adjusted = dict(zip(p, holm(list(p.values())), strict=True))
         named = [name for name in ranked if parts[name].clear and adjusted[name] < ALPHA]
         differs = finding.established
     else:
         named = [name for name in ranked if abs(size[name]) >= VISIBLE]
         differs = abs(difference) >= VISIBLE
-    dominant = abs(remainder) >= max(LARGE_REMAINDER, abs(size[ranked[0]]))
+    dominant = abs(remainder) >= max(LARGE_REMAINDER, largest)
     if far_from_f or (dominant and (named or level.remainder.clear)):
         finding.pattern, finding.unaccounted = "remainder", far_from_f
         return finding
@@ -59,7 +69,7 @@ def judge(level: LevelComparison, far_from_f: list[str]) -> Finding:
     else:
         finding.pattern = "weaker_effect" if "beta" in named and size["beta"] * difference < 0 else "offsetting"
     one_sign = all(value * difference >= 0 for value in (*size.values(), remainder))
-    finding.percentages = finding.established and one_sign
+    finding.percentages = finding.established and one_sign and not finding.group_size
     return finding
 
 

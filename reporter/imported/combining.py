@@ -32,6 +32,7 @@ class Imported(NamedTuple):
     data: dict[str, Any]
     options: Options
     logliks: dict[str, float]
+    dropped: int
     program: str
     paths: list[Path]
 
@@ -71,7 +72,14 @@ def import_fits(given: Any, options: Options) -> Imported:
         data[by[0]] = _categorical(np.repeat(list(fits), [len(fit.y) for fit in fits.values()]), list(fits))
     options = msgspec.structs.replace(options, formula=formula, method=method, by=by)
     paths = [Path(each) for each in sources.values() if isinstance(each, str | PathLike)]
-    return Imported(data, options, {name: fit.loglik for name, fit in fits.items()}, first.program, paths)
+    return Imported(
+        data,
+        options,
+        {name: fit.loglik for name, fit in fits.items()},
+        sum(fit.dropped for fit in fits.values()),
+        first.program,
+        paths,
+    )
 
 
 def _read(sources: dict[str, Any], options: Options) -> dict[str, Extract]:

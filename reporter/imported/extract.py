@@ -30,6 +30,7 @@ class Extract:
     random: list[RandomBlock]
     reml: bool
     loglik: float
+    dropped: int  # rows that the program left out for missing values
     variables: dict[str, Any]  # numbers or a pandas Categorical, as the fit's formula named them
     pieces: dict[str, str]  # which variable each part of a column's name belongs to
     coding: list[str] = field(default_factory=list)  # must be equal for populations to be comparable

@@ -70,6 +70,7 @@ def _extract(fit: dict[str, Any], file: str) -> Extract:
         random=random,
         reml=bool(fit["reml"][0]),
         loglik=fit["loglik"][0],
+        dropped=fit["dropped"][0],
         variables=variables,
         pieces=pieces,
         coding=[*fit["calls"], *(text for text in fit["coding"] or [] if text != "NULL")],

@@ -36,6 +36,9 @@ def read_statsmodels(result: Any) -> Extract:
         random=random,
         reml=bool(random and model.reml),
         loglik=float(result.llf),
+        dropped=max(
+            len(getattr(model.data, "frame", ())) - len(model.endog), len(getattr(model.data, "missing_row_idx", ()))
+        ),
         variables=variables,
         pieces=pieces,
         learned=learned_from_rows([str(model.endog_names), *columns], "scale|standardize|center|poly|bs|cr|cc|te"),

@@ -41,14 +41,18 @@ def effect_moments(summary: Summary, totals: tuple[Totals, ...], model: Model, l
     return Split(block_diagonal(between), block_diagonal(within))
 
 
-def predictor_moments(totals: Totals, factor: int, model: Model, empty: Fit) -> Split:
-    """Σ(n) = B + W/n, with B = Σ_j w_j[(x̄_j − x̄)(x̄_j − x̄)' − W/n_j] and w_j ∝ 1/var(ȳ_j) in the empty model."""
+def predictor_moments(totals: Totals, factor: int, model: Model, empty: Fit) -> tuple[Split, Array]:
+    """Σ(n) = B + W/n, with B = Σ_j w_j[(x̄_j − x̄)(x̄_j − x̄)' − W/n_j] and w_j ∝ 1/var(ȳ_j) in the empty model.
+
+    Also Σ_j w_j/n_j, the share of W that the sampling of members leaves in a group's mean.
+    """
     sums = totals.sums
     variances = np.einsum("baa->ba", empty.covariance)
     weights = totals.weights / (variances @ squared_shares(sums.sample, factor) + empty.sigma2[:, None] / sums.size)
     weights /= weights.sum(axis=1, keepdims=True)
     centre = weights @ sums.means.T
     between = weighted_scatter(sums.means, weights) - centre[:, :, None] * centre[:, None]
-    between -= totals.within_covariance * (weights @ (1 / sums.size))[:, None, None]
+    noise = weights @ (1 / sums.size)
+    between -= totals.within_covariance * noise[:, None, None]
     x = sums.coordinates(model.fixed)[1:]
-    return Split(x.T @ between @ x, x.T @ totals.within_covariance @ x)
+    return Split(x.T @ between @ x, x.T @ totals.within_covariance @ x), noise

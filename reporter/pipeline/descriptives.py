@@ -27,9 +27,7 @@ def described_variables(study: Study, labels: Labels) -> list[Described]:
             nodes |= {name: formula.text for name, role in roles if role in ("variable", "numbers")}
             if not (isinstance(variable, Call) and variable.function == "poly"):
                 nodes[variable] = formula.text
-    outcome = design.formula.outcome
-    label = labels.given.get(write(outcome), "Outcome") if design.options.outcomes else labels.variable(outcome)
-    found = [Described(None, VariableInfo(write(outcome), label, None, 1))]
+    found = [Described(None, VariableInfo(write(design.formula.outcome), labels.outcome(), None, 1))]
     for node, text in nodes.items():
         role = "numbers" if isinstance(node, Name) and (node.name, "variable") not in design.rows.needed else "variable"
         columns = [Column((piece,)) for piece in design.variables.get(node, text, role).pieces]  # type: ignore[arg-type]
@@ -53,7 +51,7 @@ def data_summary(study: Study, variables: list[Described]) -> Data:
         for index, _ in study.left_out:
             rows = design.sample(index).count * design.strata.imputations
             dropped.append(Dropped("left_out", design.populations[index], rows))
-    read = design.rows.table.rows
+    read = design.rows.count + sum(count for _, _, count in design.rows.dropped)
     return Data(read, read - sum(each.rows for each in dropped), dropped, [each.info for each in variables])
 
 

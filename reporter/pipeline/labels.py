@@ -1,9 +1,14 @@
 """The names that a report prints: the user's labels, then the file's, then the formula's own words."""
 
+import re
+
 from reporter.design import Column, Design, Model
 from reporter.formula import Term
 from reporter.formula.tree import Call, Name, Node, write
+from reporter.options import listed
 from reporter.result import Effect, Labelled
+
+CODE = re.compile(r"[-+\d.]+|true|false|yes|no", re.IGNORECASE)
 
 
 class Labels:
@@ -56,5 +61,20 @@ class Labels:
             for column in block.columns
         ]
 
+    def outcome(self) -> str:
+        """A file's label for the first plausible value would misname the pooled outcome."""
+        node, values = self.design.formula.outcome, listed(self.design.options.plausible_values)
+        if write(node) in self.given or not (values or self.design.options.outcomes):
+            return self.variable(node)
+        return "Outcome" if not values else f"{values[0]}–{values[-1]}" if write(node) in values else write(node)
+
     def population(self, name: str) -> str:
-        return self.name(name) if self.design.options.outcomes else self.given.get(name, name)
+        """A bare code does not read as a name in a sentence, so it gets its column's: "wave 2"."""
+        if self.design.options.outcomes or name in self.given:
+            return self.name(name) if self.design.options.outcomes else self.given[name]
+        categories = self.design.strata.categories[self.design.populations.index(name)]
+        parts = [
+            self.given.get(each) or (f"{self.given.get(column, column)} {each}" if CODE.fullmatch(each) else each)
+            for column, each in zip(listed(self.design.options.by), categories, strict=True)
+        ]
+        return " / ".join(parts) or name

@@ -94,6 +94,7 @@ def _components(options: Options) -> tuple[Setup, list[Population], list[Side], 
             covariance=nothing,
             variances=np.zeros((1, 0)),
             predictors=(Split(covariance[None], 0 * covariance[None]),),
+            noise=np.zeros((1, 1)),
             effects=(Split(nothing, nothing),),
             valid=np.ones(1, bool),
         )

@@ -101,6 +101,7 @@ class Bootstrap:
         if study.design.standardized and study.design.nested:  # A replicate is standardised as the data were.
             scale = fitted.summary.observed[0].outcome_variance / totals[0].outcome_variance
         covariance = fit.covariance * scale[:, None, None]
+        moments = [predictor_moments(each, k, estimator.model, fits[0]) for k, each in enumerate(totals)]
         return Draws(
             r2=r2[:, :, [main, *range(r2.shape[2])]],
             icc=icc,
@@ -110,7 +111,8 @@ class Bootstrap:
             sigma2=fit.sigma2 * scale,
             covariance=covariance,
             variances=np.einsum("baa->ba", estimator.model.uncentred(covariance)),
-            predictors=tuple(predictor_moments(each, k, estimator.model, fits[0]) for k, each in enumerate(totals)),
+            predictors=tuple(split for split, _ in moments),
+            noise=np.stack([noise for _, noise in moments], axis=1),
             effects=tuple(row[main].moments for row in unexplained),
             valid=valid,
         )

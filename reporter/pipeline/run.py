@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from reporter.comparison import Side, choose_pairs, compare
 from reporter.design import Design, make_design
-from reporter.errors import DataError
+from reporter.errors import DataError, OptionError
 from reporter.findings import add_findings, caveats, unaccounted
 from reporter.formula.tree import Call
 from reporter.imported import Imported, import_fits
@@ -41,6 +41,8 @@ def run(
     with Checking(options) as checking, threadpool_limits(1, "blas"):
         imported = None if options.formula else import_fits(data, options)
         design = make_design(imported.data, imported.options) if imported else make_design(data, options)
+        if imported and imported.dropped:
+            design.rows.dropped.append(("missing", "a variable of the fitted model", imported.dropped))
         choose_pairs(design.populations, options)  # refuses a wrong --reference before any fitting
         study = Study(design, Plan(design))
         notices = list(_against_imported(study, imported)) if imported else []
@@ -68,6 +70,9 @@ def _against_imported(study: Study, imported: Imported) -> Iterator[Notice]:
 def _assemble(study: Study, notices: list[Notice], origin: Provenance) -> Result:
     labels, members = Labels(study.design), study.members
     scheme, pairs = choose_pairs([member.name for member in members], study.options)
+    for label, count in Counter(labels.population(member.name) for member in members).items():
+        if count > 1:
+            raise OptionError(f'{count} populations have the label "{label}", so a reader could not tell them apart.')
     variables, arrangement = described_variables(study, labels), layout(study, labels)
     populations: dict[int, Population] = {}
     comparisons: list[Comparison] = []

@@ -11,6 +11,7 @@ from reporter.pipeline.fitting import Study, estimable
 from reporter.pipeline.labels import Labels
 
 NEAR_COPY = 0.95  # correlation with the outcome
+UNEQUAL_WEIGHTS = 0.4  # coefficient of variation of the groups' mean row weights
 RESTARTING = 0.5  # share of a crossed design's cells that are filled
 
 
@@ -32,8 +33,9 @@ def screen(study: Study, labels: Labels) -> Iterator[Notice]:
     if study.aliased.any():
         yield Notice("aliased", {"columns": names[study.aliased].tolist()}, prominent=True)
     if model.fixed[0] != INTERCEPT:
-        yield Notice("no_intercept")
+        yield Notice("no_intercept", prominent=True)
     yield from _grouping(study, labels)
+    yield from _sizes_and_weights(study)
     standardized = np.full(len(names), len(study.members) > 1 and not design.options.outcomes)
     for member in study.members:
         estimator = member.imputations[0].estimators[study.plan.main]
@@ -51,6 +53,22 @@ def screen(study: Study, labels: Labels) -> Iterator[Notice]:
         standardized &= (np.abs(columns[0, :-1]) < 1e-4) & (np.minimum(abs(spread[:-1] - 1), abs(sample_sd - 1)) < 1e-4)
     if standardized.any():
         yield Notice("standardized_apart", {"columns": names[standardized].tolist()}, prominent=True)
+
+
+def _sizes_and_weights(study: Study) -> Iterator[Notice]:
+    design, options = study.design, study.options
+    if not design.factors:
+        return
+    median = float(np.median(np.concatenate([each.imputations[0].summary.levels[0].size for each in study.members])))
+    if options.n is None and study.levels[1].n < median / 2:
+        yield Notice("small_default_n", {"n": study.levels[1].n, "median": median}, prominent=True)
+    if options.weights and not options.group_weights and options.weight_scaling == "size":
+        weights = design.rows.read(options.weights, "numbers")
+        for member in study.members:
+            codes = member.sample.units.codes
+            means = np.bincount(codes, weights[member.sample.index()]) / np.bincount(codes)
+            if means.std() > UNEQUAL_WEIGHTS * means.mean():
+                yield Notice("no_group_weights", {"column": options.weights}, member.name, prominent=True)
 
 
 def _grouping(study: Study, labels: Labels) -> Iterator[Notice]:

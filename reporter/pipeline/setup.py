@@ -5,8 +5,12 @@ import platform
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
+
+from reporter.arrays import Array
 from reporter.comparison import Layout
 from reporter.comparison.pairs import Scheme
+from reporter.formula.tree import Call
 from reporter.options import Options, Presentation, given_sizes, listed, stored_size
 from reporter.pipeline.fitting import Study
 from reporter.pipeline.labels import Labels
@@ -18,7 +22,43 @@ def layout(study: Study, labels: Labels) -> Layout:
     for index, column in enumerate(study.plan.model.fixed):
         if column.pieces:
             terms.setdefault(labels.term(column.term).name, []).append(index)
-    return Layout(study.levels, terms, grouped=bool(study.design.factors), x_fixed=not study.design.nested)
+    return Layout(
+        study.levels,
+        terms,
+        grouped=bool(study.design.factors),
+        x_fixed=not study.design.nested,
+        same_x=bool(study.options.outcomes),
+        splits=_splits(study),
+    )
+
+
+def _splits(study: Study) -> dict[int, Array]:
+    """For each factor that a main effect is split by: which column's within-group noise each column's means carry."""
+    design, columns = study.design, study.plan.model.fixed
+    found: dict[int, Array] = {}
+    for index, factor in enumerate(design.factors):
+        roles: dict[tuple, int] = {}
+        for place, column in enumerate(columns):
+            if len(column.pieces) == 1:
+                node, suffix = column.pieces[0].node, column.pieces[0].suffix
+                if (
+                    isinstance(node, Call)
+                    and node.function in ("within", "between")
+                    and set(design.split_by(node, "")) == set(factor.columns)
+                ):
+                    roles[node.function, node.subject, suffix] = place
+                else:
+                    roles["whole", node, suffix] = place
+        for (role, *subject), place in roles.items():
+            if role != "whole":
+                split = found.setdefault(index, np.eye(len(columns)))
+                split[place] = 0
+                if (
+                    role == "between"
+                    and (source := roles.get(("whole", *subject), roles.get(("within", *subject)))) is not None
+                ):
+                    split[place, source] = 1
+    return found
 
 
 def setup(study: Study, labels: Labels, scheme: Scheme | None, shared: bool) -> Setup:
@@ -37,7 +77,7 @@ def setup(study: Study, labels: Labels, scheme: Scheme | None, shared: bool) -> 
         terms=[labels.term(term) for term in model.formula.fixed.terms],
         effects=labels.effects(model),
         formula=model.formula.text,
-        outcome=labels.variable(model.formula.outcome),
+        outcome=labels.outcome(),
         method="ols" if not names else "reml" if options.reml else "ml",
         by=[labels.name(name) for name in listed(options.by)],
         compare=scheme,
