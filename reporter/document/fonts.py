@@ -42,7 +42,7 @@ def width(text: str) -> float:
 
 
 class Fallback(NamedTuple):
-    families: list[str]
+    families: dict[str, str]  # each with a character that it is needed for
     missing: str  # characters that no installed font has
 
 
@@ -55,19 +55,19 @@ def fallback(characters: frozenset[str], bundled: bool = True) -> Fallback:
         if not (c in _widths() if bundled else c.isascii()) and unicodedata.category(c)[0] not in "CZ"
     }
     if not wanted:
-        return Fallback([], "")
+        return Fallback({}, "")
     from matplotlib import font_manager, ft2font
 
     upright = [font for font in font_manager.fontManager.ttflist if font.style == "normal" and font.weight == 400]
     if not bundled:  # LaTeX sees only the system's fonts
         upright = [font for font in upright if "mpl-data" not in font.fname and font.fname != str(face_file())]
-    families = []
+    families = {}
     for entry in sorted(
         upright, key=lambda font: ("Serif" not in font.name, not font.name.startswith("Noto"), font.name)
     ):
         if wanted and not entry.name.startswith("Last Resort") and Path(entry.fname).exists():
             font = ft2font.FT2Font(entry.fname)
             if covered := {c for c in wanted if font.get_char_index(ord(c))}:
-                families.append(entry.name)
+                families[entry.name] = max(covered)
                 wanted -= covered
     return Fallback(families, "".join(sorted(wanted)))

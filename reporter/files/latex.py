@@ -4,6 +4,8 @@ import re
 import unicodedata
 from pathlib import Path
 
+from fontTools.unicodedata import ot_tags_from_script, script
+
 from reporter.document.fonts import fallback
 from reporter.document.page import Page
 from reporter.document.tables import SHORT_TABLE, Element, cells, is_panel
@@ -40,6 +42,7 @@ SCRIPTS = re.compile("([₀-₉]*)([⁻⁰¹²³⁴-⁹]*)")
 COMMANDS = {"i": "textit", "b": "textbf", "sub": "textsubscript", "sup": "textsuperscript", "code": "texttt"}
 HEADINGS = {"h2": "section*", "h3": "subsection*", "h4": "subsection*"}
 PDFLATEX_HAS = re.compile("[\x00-\x7f§·Å-ÿÀ-Äœ-žŒĀ-ĥĨ-ıĹ-ľŁ-ňŌ-ő–—‘’“”]*")
+RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]+(?: [\u0590-\u08ff]+)*")
 GREEK = re.compile("[Ͱ-Ͽἀ-῿]{2,}")
 
 
@@ -64,6 +67,7 @@ def inline(element: Element) -> str:
         # A long word, such as a checksum, may break anywhere.
         pieces = re.findall(r"\S{1,8}|\s+", text) if re.search(r"\S{24}", text) else [text]
         written = r"\allowbreak{}".join(map(escape, pieces))
+        written = RIGHT_TO_LEFT.sub(lambda run: rf"\mbox{{\textdir TRT {run[0]}}}", written)
         for style in sorted(styles):
             written = rf"\{COMMANDS[style]}{{{written}}}"
         parts.append(written)
@@ -81,7 +85,12 @@ def to_latex(page: Page, folder: str, templates: Path | None) -> tuple[str, str]
         .render(
             body=body,
             paper=page.plain["presentation"]["paper"],
-            fonts=[re.sub(r"[^\w -]", "", name) for name in fonts.families] if fonts else None,
+            fonts=[
+                (re.sub(r"[^\w -]", "", name), ot_tags_from_script(script(c))[0].strip())
+                for name, c in fonts.families.items()
+            ]
+            if fonts
+            else None,
         )
     )
     return source + "\n", fonts.missing if fonts else ""
@@ -120,7 +129,7 @@ def _table(table: Element) -> str:
     shares, rows = column_shares(table), list(table.iter("tr"))
 
     def column(start: int, span: int, left: bool) -> str:
-        return f"{'L' if left else 'C'}{{{sum(shares[start : start + span]) - 0.0001:.4f}}}"
+        return f"{'L' if left else 'C'}{{{sum(shares[start : start + span]) - 0.0002:.4f}}}"
 
     head: list[str] = []
     body: list[str] = []

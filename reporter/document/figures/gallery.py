@@ -43,7 +43,6 @@ STYLE = {
     "text.parse_math": False,
     "text.hinting": "none",
     "svg.hashsalt": "mlm-reporter",
-    "pdf.fonttype": 3,
 }
 
 
@@ -73,6 +72,8 @@ class Gallery:
         if all(font.fname != str(face_file()) for font in font_manager.fontManager.ttflist):
             font_manager.fontManager.addfont(face_file())
         style = STYLE | {"font.family": [FAMILY, *self.fonts.families], "svg.fonttype": "none" if as_text else "path"}
+        # Publishers want TrueType in PDF figures, but matplotlib cannot embed every installed font in that way.
+        style["pdf.fonttype"] = 3 if self.fonts.families else 42
         output = io.BytesIO()
         with matplotlib.style.context(["default", style]), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # reported once, for the whole file
