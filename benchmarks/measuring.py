@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from reporter.r_bridge.environment import find_interpreter
+from reporter.r_bridge.environment import SETTINGS, find_interpreter
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 COMMAND = str(Path(sys.executable).with_name("mlm-reporter"))
@@ -72,7 +72,7 @@ def time_and_memory(*arguments):
 
 def rscript(code, cwd):
     """Run code in the R that `install-r` set up, on as many BLAS threads as Python has."""
-    environment = {key: value for key, value in find_interpreter().variables.items() if "NUM_THREADS" not in key}
+    environment = {key: value for key, value in find_interpreter().variables.items() if key not in SETTINGS}
     threads = {key: value for key, value in os.environ.items() if "NUM_THREADS" in key}
     return run("Rscript", "--vanilla", "-e", code, cwd=cwd, env=environment | threads)
 

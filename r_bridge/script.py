@@ -73,7 +73,7 @@ def r_script(design: Design | None, result: dict[str, Any], location: Path) -> s
                 f"({' + '.join(c.name for c in b.columns)} | {design.factors[b.factor].name})" for b in model.blocks
             ],
         }
-        for model in map(design.model, (design.formula.empty(), *design.formulas))
+        for model in map(design.model, (design.formula.empty, *design.formulas))
     ]
     outcomes = translation.outcomes()
     populations = [

@@ -114,6 +114,10 @@ class Analysis:
         formats = {path.suffix.lower() for path in outputs.files}
         if formats & {".html", ".pdf"}:
             self.html()
+        if ".pdf" in formats:
+            from reporter.files.pdf import weasyprint
+
+            weasyprint()
 
     def write(self, outputs: Outputs, other_inputs: Sequence[Path] = ()) -> list[str]:
         """Render everything, and only then write it. Gives what could not be drawn."""
@@ -162,7 +166,7 @@ class Analysis:
             case ".pdf":
                 from reporter.files.pdf import to_pdf
 
-                content, missing, errors = to_pdf(self.html())
+                content, missing, errors = to_pdf(self._page)
                 problems += _missing_glyphs(missing) + errors
                 return content
             case ".docx":

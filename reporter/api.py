@@ -9,6 +9,7 @@ from reporter.document.sections import chosen_sections
 from reporter.document.templating import environment, word_notices
 from reporter.errors import DataError, OptionError
 from reporter.options import Options, Presentation, validated
+from reporter.pipeline.checking import Checking
 from reporter.result import Result, from_json
 
 
@@ -51,9 +52,10 @@ def run_analysis(data: Any, options: Options, templates: Path | None, wanted: Ou
     elif data is None:
         raise OptionError("There is nothing to analyse. Give data and a formula, a fitted model, or published numbers.")
     else:
-        from reporter.pipeline.run import run
+        with Checking(options) as checking:
+            from reporter.pipeline.run import run
 
-        result, design, paths = run(data, options, meanwhile)
+            result, design, paths = run(data, options, checking, meanwhile)
     word_notices(result, templates)
     return Analysis(result, templates, [path.resolve() for path in paths], design, draft)
 

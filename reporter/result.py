@@ -13,6 +13,7 @@ SCHEMA: Final = 1
 Real = float | None
 Component = Literal["beta", "var_x", "var_u"]
 Verdict = Literal["agrees", "lme4_stopped_short", "disagrees", "not_run"]
+SEVERITY: tuple[Verdict, ...] = ("agrees", "lme4_stopped_short", "not_run", "disagrees")
 COMPONENTS: tuple[Component, ...] = ("beta", "var_x", "var_u")
 
 

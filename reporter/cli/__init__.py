@@ -1,5 +1,6 @@
 """The command. It imports nothing heavy until it knows what is asked."""
 
+import gc
 import io
 import sys
 
@@ -12,6 +13,7 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    gc.set_threshold(200_000)  # imports and page layout make millions of objects that all stay alive
     given = vars(parser().parse_args(arguments))
     from importlib import import_module
 

@@ -1,5 +1,5 @@
 """The comparison of our fits with lme4's."""
 
-from reporter.crosscheck.checker import Checker, Claim, gravest
+from reporter.crosscheck.checker import Checker, Claim
 
-__all__ = ["Checker", "Claim", "gravest"]
+__all__ = ["Checker", "Claim"]

@@ -12,10 +12,8 @@ from reporter.measures import Level
 from reporter.options import given_sizes
 from reporter.r_bridge.session import Session
 from reporter.r_bridge.translate import Translation
-from reporter.result import Check, Crosscheck, Regression, Verdict
+from reporter.result import SEVERITY, Check, Crosscheck, Regression
 from reporter.table import Categories
-
-SEVERITY: tuple[Verdict, ...] = ("agrees", "lme4_stopped_short", "not_run", "disagrees")
 
 
 class Claim(NamedTuple):
@@ -25,10 +23,6 @@ class Claim(NamedTuple):
     estimators: list[Estimator]  # the empty model first, and the report's own model last
     r2: Array  # (model, level)
     regression: Regression | None
-
-
-def gravest(verdicts: list[Verdict]) -> Verdict:
-    return max(verdicts, key=SEVERITY.index)
 
 
 class Checker:

@@ -19,12 +19,18 @@ def face_file(face: str = "Regular") -> Path:
 
 
 @cache
-def font_faces() -> str:
-    """CSS that carries the font inside the page."""
+def font_faces(embedded: bool) -> str:
+    """CSS that carries the font inside the page, or else names it as `font:FACE`, which is far quicker to parse."""
+
+    def address(face: str) -> str:
+        return (
+            f"data:font/ttf;base64,{base64.b64encode(face_file(face).read_bytes()).decode()}"
+            if embedded
+            else f"font:{face}"
+        )
+
     return "".join(
-        f'@font-face {{ font-family: "{FAMILY}"; {rule} '
-        f"src: url(data:font/ttf;base64,{base64.b64encode(face_file(face).read_bytes()).decode()}); }}\n"
-        for face, rule in FACES.items()
+        f'@font-face {{ font-family: "{FAMILY}"; {rule} src: url({address(face)}); }}\n' for face, rule in FACES.items()
     )
 
 

@@ -46,11 +46,11 @@ class Page:
     def body(self) -> Element:
         return self.tree.body
 
-    def html(self) -> str:
+    def html(self, embed_fonts: bool = True) -> str:
         """Self-contained: figures and fonts are inside it."""
         tree = deepcopy(self.tree)
         for picture in tree.xpath("//*[@data-figure]"):
             name = picture.get("data-figure")
             picture.append(self.gallery.inline(self.figures[name], name))
         text = lxml.html.tostring(tree, encoding="unicode", doctype="<!DOCTYPE html>")
-        return text.replace("</head>", f"<style>\n{font_faces()}</style>\n</head>", 1) + "\n"
+        return text.replace("</head>", f"<style>\n{font_faces(embed_fonts)}</style>\n</head>", 1) + "\n"

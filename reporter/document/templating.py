@@ -1,20 +1,36 @@
 """The Jinja environment, what templates see in it, and the wording of notices."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
+from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import msgspec
+from jinja2.bccache import Bucket
+from platformdirs import user_cache_path
 
 from reporter.document import helpers, numbers
 from reporter.errors import OutputError
 from reporter.result import Result
 
 TEMPLATES = Path(str(files("reporter.templates")))
+
+
+class _CompiledDefaults(jinja2.FileSystemBytecodeCache):
+    """Compiling the templates takes a third of a short run. Where the cache cannot be used, they are compiled anew."""
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            Path(self.directory).mkdir(parents=True, exist_ok=True)
+            super().dump_bytecode(bucket)
 
 
 def environment(folder: Path | None) -> jinja2.Environment:
@@ -39,6 +55,9 @@ def _environment(first: list[jinja2.BaseLoader]) -> jinja2.Environment:
         autoescape=lambda name: not name or not ("notices/" in name or name.endswith(".tex.j2")),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
+        bytecode_cache=None
+        if first
+        else _CompiledDefaults(str(user_cache_path("mlm-reporter", appauthor=False) / version("mlm-reporter"))),
         extensions=["jinja2.ext.do"],
     )
     env.filters |= numbers.FILTERS | helpers.FILTERS

@@ -13,8 +13,9 @@ from reporter.engine.fit import Fit
 from reporter.engine.frame import make_frame
 from reporter.engine.intercept import SizeClasses, solve_intercept
 from reporter.engine.nested import NestedLikelihood, Tree
-from reporter.engine.newton import Curvature, measure_curvature, minimise, search
+from reporter.engine.newton import Curvature, measure_curvature, minimise
 from reporter.engine.profile import Likelihood, Solution, profile
+from reporter.engine.search import search
 from reporter.errors import EstimationError
 from reporter.sums import Summary, Totals
 
@@ -146,7 +147,8 @@ class Estimator:
             first = None if start is None else float(start.relative[0, 0, 0])
             return solve_intercept(self._classes, totals.weights, within, freedom, self.reml, first, self._tolerance)
         if start is None:
-            return search(self.likelihood, self.space, self.sums.groups.count, self._tolerance, self._rounding)
+            groups = np.array([level.weight.sum() for level in self.summary.levels])[self.frame.factor_of]
+            return search(self.likelihood, self.space, groups, self.sums.groups.count, self._tolerance, self._rounding)
         likelihood = NestedLikelihood(self._tree, totals, self._gram(totals) + padding, freedom, self.reml)
         return self._from_solution(likelihood, batch)
 

@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reporter.arrays import Array, trace_product
+from reporter.arrays import Array
 from reporter.engine.chart import Chart, Space
 from reporter.engine.profile import Evaluation, Likelihood, Solution
 
 ITERATIONS = 200
 PROBE = 1e-6
 ZERO = 1e-7  # share of 1/n below which a variance ratio is reported as 0
-FEW_GROUPS = 100  # with fewer, the likelihood may well have several modes, and extra starts cost little
 
 
 class Curvature(NamedTuple):
@@ -39,7 +38,7 @@ def measure_curvature(
 
 def _newton_step(chart: Chart, gradient: Array, curvature: Curvature) -> tuple[Array, Array]:
     """The step, and the fall in deviance that it promises."""
-    slope, bend = chart.derivatives(gradient)
+    slope, bend = chart.derivatives(np.where(np.isfinite(gradient), gradient, 0))
     tangents = chart.tangents(curvature.inverse)
     values, vectors = np.linalg.eigh(tangents @ curvature.matrix @ tangents.swapaxes(1, 2) + bend)
     along = (slope[:, None] @ vectors)[:, 0]
@@ -84,13 +83,13 @@ def minimise(
     radius: Array = np.ones(batch)
     converged, previous, fresh = np.zeros(batch, bool), np.full(batch, np.inf), np.full(batch, known is None)
     for iteration in range(ITERATIONS + 1):
-        step, gain = _newton_step(chart, np.nan_to_num(at.gradient), curvature)
+        step, gain = _newton_step(chart, at.gradient, curvature)
         if (stale := ~fresh & (gain > np.maximum(0.3 * previous, tolerance))).any():
             part, gradient = chart.select(stale), at.gradient[stale]
             measured = measure_curvature(likelihood, space, part, relative[stale], gradient, which[stale])
             for store, value in zip(curvature, measured, strict=True):
                 store[stale] = value
-            step[stale], gain[stale] = _newton_step(part, np.nan_to_num(gradient), measured)
+            step[stale], gain[stale] = _newton_step(part, gradient, measured)
             fresh |= stale
         stuck = (radius < 1e-7) | ~np.isfinite(at.deviance) | (iteration == ITERATIONS)
         arrived = (gain < np.where(stuck, 1e4 * tolerance, tolerance)) & np.isfinite(at.deviance)
@@ -123,30 +122,3 @@ def minimise(
         radius, previous = np.where(better, np.minimum(2 * radius, 2), taken / 4), gain * better
         fresh &= ~better
     return Solution(found[0], found[1], found[2], found[3], converged, iteration)
-
-
-def search(likelihood: Likelihood, space: Space, groups: int, tolerance: float, rounding: float) -> Solution:
-    """The best of the modes that several starts lead to, for the first replicate."""
-    noise, size = space.noise, len(space.noise)
-
-    def best(starts: Array) -> Solution:
-        each = minimise(likelihood, space, starts, np.zeros(len(starts), int), tolerance, rounding)
-        # Among equal modes take the first, so that rounding does not choose.
-        ranked = np.where(each.converged, each.deviance + 1e3 * tolerance * np.arange(len(starts)), np.inf)
-        one = np.argmin(ranked, keepdims=True)
-        return each.select(one)
-
-    # The gradient at G = 0 is a moment estimate of each effect's share of the least-squares residual.
-    at_zero = likelihood.evaluate(np.zeros((1, size, size)), np.zeros(1, int))
-    share = np.maximum(-at_zero.gradient[0].diagonal() * noise / at_zero.rss[0], 0.1 * noise)
-    moments = np.diag(share / max(1 - share.sum(), 0.1))
-    if groups < FEW_GROUPS:
-        return best(np.stack([moments, np.diag(0.05 * noise), np.diag(3 + 30 * noise)]))
-    solution = best(moments[None])
-    # A second mode lies further out when slopes within groups differ sharply from slopes between them.
-    ladder = (solution.relative + np.diag(noise)) * np.array([10.0, 100.0])[:, None, None]
-    beyond = likelihood.evaluate(ladder, np.zeros(2, int))
-    hopeful = (beyond.deviance < solution.deviance) | (trace_product(beyond.gradient, ladder) < 0)
-    if hopeful.any() or not solution.converged[0]:
-        return best(np.concatenate([solution.relative, ladder]))
-    return solution

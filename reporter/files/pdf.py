@@ -7,6 +7,8 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+from reporter.document.fonts import FACES, face_file
+from reporter.document.page import Page
 from reporter.errors import OutputError
 
 HOW_TO_GET_PANGO = (
@@ -53,15 +55,26 @@ def _undated() -> Iterator[None]:
             del os.environ["SOURCE_DATE_EPOCH"]
 
 
-def to_pdf(html: str) -> tuple[bytes, str, list[str]]:
+def _fetcher(engine: Any) -> Any:
+    """The bundled font and data: URLs. Left to itself, WeasyPrint would fetch any URL or file that a page names."""
+    fonts = {f"font:{face}": face_file(face) for face in FACES}
+
+    class Fetcher(engine.urls.URLFetcher):
+        def fetch(self, url: str, headers: Any = None) -> Any:
+            if url in fonts:
+                return engine.urls.URLFetcherResponse(url, fonts[url].read_bytes())
+            return super().fetch(url, headers)
+
+    return Fetcher(allowed_protocols=["data"])
+
+
+def to_pdf(page: Page) -> tuple[bytes, str, list[str]]:
     """The PDF, the characters that no font has, and what else could not be drawn."""
     engine, complaints, logger = weasyprint(), _Complaints(), logging.getLogger("weasyprint")
     logger.addHandler(complaints)
     try:
         with _undated():
-            # Left to itself it would fetch any URL or local file that the page names.
-            document = engine.HTML(string=html, url_fetcher=engine.urls.URLFetcher(allowed_protocols=["data"]))
-            content = document.write_pdf()
+            content = engine.HTML(string=page.html(embed_fonts=False), url_fetcher=_fetcher(engine)).write_pdf()
     finally:
         logger.removeHandler(complaints)
     return content, "".join(sorted(complaints.glyphs)), complaints.errors

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 from reporter import limits
 from reporter.errors import FormulaError
@@ -32,16 +33,17 @@ class Formula:
     random: tuple[RandomTerm, ...]
     fixed_tree: Node  # the fixed part before expansion, for R to expand in its own way
 
-    @property
+    @cached_property
     def groups(self) -> list[Group]:
         return list({frozenset(term.group): term.group for term in self.random}.values())
 
-    @property
+    @cached_property
     def variables(self) -> list[Node]:
         """The variables on the right-hand side, each once."""
         parts = (self.fixed, *(term.effects for term in self.random))
         return list(dict.fromkeys(variable for part in parts for term in part.terms for variable in term))
 
+    @cached_property
     def empty(self) -> "Formula":
         """An intercept, and a random intercept for each grouping factor."""
         random = tuple(RandomTerm(INTERCEPT_ONLY, group) for group in self.groups)
@@ -67,6 +69,7 @@ class Formula:
         return replace(self, text=f"{write(self.outcome)} ~ {' + '.join(map(str, (self.fixed, *self.random)))}")
 
 
+@lru_cache(maxsize=64)
 def parse(text: str) -> Formula:
     outcome, predictors = parse_tree(text)
     if not isinstance(outcome, Name | Call):

@@ -2,17 +2,15 @@
 
 import threading
 from collections.abc import Callable
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from reporter.crosscheck import Checker, Claim, gravest
 from reporter.errors import ReporterError, RError
 from reporter.options import Options
-from reporter.pipeline.fitting import Study
-from reporter.pipeline.regression import regression
 from reporter.r_bridge.session import RMissing, Session
-from reporter.result import Crosscheck, CrosscheckRun, Result
+from reporter.result import SEVERITY, Crosscheck, CrosscheckRun, Result
 
-MOST_DATA_SETS = 40  # populations × imputations; with more, only each population's first imputation is checked
+if TYPE_CHECKING:  # this module loads before NumPy and SciPy, so that R starts first
+    from reporter.pipeline.fitting import Study
 
 
 class Checking:
@@ -31,37 +29,20 @@ class Checking:
             except RError as error:
                 self.run.reason, self.run.detail = "failed", str(error)
 
-    def begin(self, study: Study) -> None:
+    def begin(self, study: "Study") -> None:
         if self._session:
             self.run.reason = "failed"
             self._thread = threading.Thread(target=self._check, args=(self._session, study), daemon=True)
             self._thread.start()
 
-    def _check(self, session: Session, study: Study) -> None:
+    def _check(self, session: Session, study: "Study") -> None:
+        from reporter.pipeline.claims import check_study
+
         try:
-            design, weighted = study.design, study.options.weighted
-            if weighted:  # lme4's `weights` are not sampling weights, so it checks the same model without them.
-                study = Study(design, study.plan, weighted=False)
             self.run.versions = session.versions()
-            checker = Checker(session, design, study.plan.sequence, [member.sample.rows for member in study.members])
-            count = design.imputations if design.imputations * len(study.members) <= MOST_DATA_SETS else 1
-            steps = study.plan.main + 1
-            for member in study.members:
-                claims = [
-                    Claim(
-                        design.outcome_index(member.index, number),
-                        fitted.estimators[:steps],
-                        fitted.r2(study.levels),
-                        regression([fitted.estimators[study.plan.main]]),
-                    )
-                    for number, fitted in enumerate(member.imputations[:count])
-                ]
-                result = checker.check(claims, study.levels)
-                if weighted:
-                    result.unweighted = result.verdict
-                    result.verdict = "disagrees" if result.verdict == "disagrees" else "not_run"
-                self._results[member.name] = result
-            self.run.reason = "weighted" if weighted else None
+            for name, result in check_study(session, study):
+                self._results[name] = result
+            self.run.reason = "weighted" if study.options.weighted else None
         except ReporterError as error:
             self.run.detail = str(error)
 
@@ -78,7 +59,7 @@ class Checking:
         run = CrosscheckRun("not_run", self.run.reason, self.run.detail, self.run.versions)
         for population in populations:
             population.crosscheck = self._results.get(population.name, Crosscheck())
-        run.verdict = gravest([population.crosscheck.verdict for population in populations])
+        run.verdict = max((population.crosscheck.verdict for population in populations), key=SEVERITY.index)
         return run
 
     def __enter__(self) -> Self:

@@ -17,7 +17,7 @@ class Plan:
     """The models to fit: the empty one, the user's sequence, and on request the last of those less each term."""
 
     def __init__(self, design: Design) -> None:
-        empty = design.formula.empty()
+        empty = design.formula.empty
         steps = [each for each in design.formulas[:-1] if (each.fixed, each.random) != (empty.fixed, empty.random)]
         self.sequence = [design.model(formula) for formula in (empty, *steps, design.formula)]
         self.main = len(self.sequence) - 1

@@ -31,14 +31,14 @@ STOPPED_SHORT = 1e-3  # in log-likelihood
 
 
 def run(
-    data: Any, options: Options, meanwhile: Callable[[Result], None] | None = None
+    data: Any, options: Options, checking: Checking, meanwhile: Callable[[Result], None] | None = None
 ) -> tuple[Result, Design, list[Path]]:
     """The result, its design and the files that were read.
 
     `meanwhile` gets the result before the cross-check is in, and can use the time that R still needs.
     """
     # With one BLAS thread, sums are taken in one order, so any number of cores gives the same bytes.
-    with Checking(options) as checking, threadpool_limits(1, "blas"):
+    with threadpool_limits(1, "blas"):
         imported = None if options.formula else import_fits(data, options)
         design = make_design(imported.data, imported.options) if imported else make_design(data, options)
         if imported and imported.dropped:
