@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -158,3 +159,10 @@ def test_install_r_leaves_a_folder_with_other_files_alone(command, monkeypatch, 
 def test_heavy_libraries_load_late(program, absent):
     loaded = subprocess.check_output([sys.executable, "-c", f"{program}; import sys; print(*sys.modules)"], text=True)
     assert not absent & set(loaded.split())
+
+
+def test_the_wheel_lists_every_package():
+    root = EXAMPLES.parent
+    listed = tomllib.loads((root / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    found = {".".join(path.parent.relative_to(root).parts) for path in (root / "reporter").rglob("__init__.py")}
+    assert set(listed) == found | {"reporter.templates", "reporter.r_bridge"}

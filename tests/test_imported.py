@@ -50,9 +50,7 @@ def report(analysis):
 def test_statsmodels_lme4_and_the_formula_give_the_same_report(shared_r, saved):
     settings = {"bootstrap": 100, "check": "off"}
     fits = {
-        name: smf.mixedlm("y ~ x * f + z", part, groups="g", re_formula="~x").fit(
-            method="powell", ftol=1e-12, xtol=1e-8
-        )
+        name: smf.mixedlm("y ~ x * f + z", part, groups="g", re_formula="~x").fit(method="powell", ftol=1e-12)
         for name, part in COMPLETE.groupby("pop")
     }
     direct = reporter.analyze(DATA, "y ~ x + f + z + x:f + (1 + x | g)", by="pop", **settings)

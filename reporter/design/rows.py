@@ -99,7 +99,7 @@ class Rows:
         self.index = None if self._keep is None else np.flatnonzero(self._keep)
         self.count = table.rows if self.index is None else len(self.index)
         if not self.count:
-            causes = "".join(f" {count:,} fail on {name}." for _, name, count in self.dropped)
+            causes = "".join(f" {count:,} have no usable {name}." for _, name, count in self.dropped)
             raise DataError(f"{table.source.name} has no row that is complete on the model's columns.{causes}")
 
     def _drop(self, cause: str, name: str, unusable: Array) -> None:

@@ -31,6 +31,8 @@ def search(
     if count < FEW_GROUPS:
         return best(np.stack([scored[0], np.diag(0.05 * noise), np.diag(3 + 30 * noise)]))
     solution = best(scored)
+    if solution.converged[0] and solution.contrast.shape[1] <= 2:  # no slopes, as in the empty model
+        return solution
     # A second mode lies further out when slopes within groups differ sharply from slopes between them.
     ladder = (solution.relative + np.diag(noise)) * np.array([10.0, 100.0])[:, None, None]
     beyond = likelihood.evaluate(ladder, np.zeros(2, int))

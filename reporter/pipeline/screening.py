@@ -9,6 +9,7 @@ from reporter.formula.tree import Call, walk
 from reporter.notice import Notice
 from reporter.pipeline.fitting import Study, estimable
 from reporter.pipeline.labels import Labels
+from reporter.table import Categories
 
 NEAR_COPY = 0.95  # correlation with the outcome
 UNEQUAL_WEIGHTS = 0.4  # coefficient of variation of the groups' mean row weights
@@ -21,6 +22,16 @@ def screen(study: Study, labels: Labels) -> Iterator[Notice]:
     for name in dict.fromkeys(name for name, role in design.rows.needed if role in ("numbers", "variable")):
         table.screen(name)
     yield from table.notices
+    for name in (name for name, role in design.rows.needed if role == "variable"):
+        if isinstance(values := design.rows.read(name, "variable"), Categories):
+            lone = np.flatnonzero(np.bincount(values.codes) == 1)
+            if len(lone):
+                details = {
+                    "column": name,
+                    "categories": [values.levels[level] for level in lone[:5]],
+                    "count": len(lone),
+                }
+                yield Notice("lone_category", details, prominent=True)
     for index, reason in study.left_out:
         yield Notice(
             "left_out", {"name": labels.population(design.populations[index]), "reason": reason}, prominent=True
@@ -47,8 +58,8 @@ def screen(study: Study, labels: Labels) -> Iterator[Notice]:
         spread = np.linalg.norm(columns[1:], axis=0)
         correlation = columns[1:, -1] @ columns[1:, :-1] / np.maximum(spread[:-1] * spread[-1], 1e-300)
         for index in np.flatnonzero(np.abs(correlation) >= NEAR_COPY).tolist():
-            details = {"column": str(names[index]), "correlation": float(correlation[index])}
-            yield Notice("near_copy", details, member.name, prominent=True)
+            found = {"column": str(names[index]), "correlation": float(correlation[index])}
+            yield Notice("near_copy", found, member.name, prominent=True)
         sample_sd = spread[:-1] * np.sqrt(member.sample.count / (member.sample.count - 1))
         standardized &= (np.abs(columns[0, :-1]) < 1e-4) & (np.minimum(abs(spread[:-1] - 1), abs(sample_sd - 1)) < 1e-4)
     if standardized.any():
