@@ -14,24 +14,25 @@ from concurrent.futures import ProcessPoolExecutor
 from itertools import permutations, product
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtr, stdtrit
 from threadpoolctl import threadpool_limits
 
 from reporter.comparison import implied_r2
 from reporter.comparison.compare import statistics
 from reporter.comparison.intervals import expanded_percentile
 from reporter.design import make_design
-from reporter.findings.drivers import far_apart, judge
+from reporter.findings.drivers import beyond_chance, far_apart, judge
 from reporter.options import Options
 from reporter.pipeline.fitting import Plan, Study
 from reporter.pipeline.labels import Labels
 from reporter.pipeline.replicates import Bootstrap
 from reporter.pipeline.setup import layout
+from reporter.pipeline.slopes import slope_tests
 from reporter.result import COMPONENTS, Estimate, LevelComparison
 
 N, BETWEEN_X, TAU2 = 20, 0.3, 0.2
 BASE = (0.4, 1.0, 1.0)  # β, and the factors on V(X) and V(u)
 SCENARIOS = {"identical": BASE, "beta": (1.2, 1, 1), "var_x": (0.4, 9, 1), "var_u": (0.4, 1, 1 / 9)}
+INTERVALS = {"centred (the product's)": True, "not centred": False}
 NAMES = ("difference", *COMPONENTS, "remainder")
 
 
@@ -68,32 +69,6 @@ def simulate(rng, groups, skewed, shared, idle, second):
     return dict(zip(names, np.concatenate(columns, axis=1), strict=True))
 
 
-def student(estimate, replicates, units):
-    """The estimate ± t bootstrap standard errors."""
-    se = np.nanstd(replicates, axis=0, ddof=1) * (units / (units - 1)) ** 0.5
-    reach = stdtrit(units - 1, 0.975) * se
-    return np.stack([estimate - reach, estimate + reach], axis=1), 2 * stdtr(units - 1, -np.abs(estimate) / se)
-
-
-def bias_corrected(estimate, replicates, units):
-    """The expanded percentile interval with Efron's bias correction."""
-    widen, count = (units / (units - 1)) ** 0.5, len(replicates)
-    bias, reach = ndtri(((replicates < estimate).sum(axis=0) + 0.5) / (count + 1)), widen * stdtrit(units - 1, 0.975)
-    places = np.rint(ndtr(2 * bias[:, None] + np.array([-reach, reach])) * (count - 1)).astype(int)
-    z = ndtri(((replicates < 0).sum(axis=0) + 0.5) / (count + 1)) - 2 * bias
-    return np.take_along_axis(np.sort(replicates.T), places, axis=1), 2 * stdtr(units - 1, -np.abs(z) / widen)
-
-
-INTERVALS = {
-    "centred expanded percentile (the product's)": lambda estimate, draws, units: expanded_percentile(
-        draws, units, estimate
-    ),
-    "expanded percentile": lambda estimate, draws, units: expanded_percentile(draws, units),
-    "bias-corrected": bias_corrected,
-    "Student": student,
-}
-
-
 def one_cell(cell):
     """By interval and level: the coverage of each statistic, then the share of runs with the right drivers."""
     runs, groups, skewed, shared, idle, scenario = cell
@@ -108,17 +83,23 @@ def one_cell(cell):
             bootstrap = Bootstrap(study, 2)
             a, b = (bootstrap.side(member).imputations[0] for member in study.members)
             table = statistics(a, b, layout(study, Labels(design)))
+            tests = [list(each.values()) for each in slope_tests(study, Labels(design))]
             for index, level in enumerate(study.levels):
-                draws = np.stack([a.r2[:, index, 0], b.r2[:, index, 0], *(table[level.key, name] for name in NAMES)], 1)
+                r2 = [each.r2[:, index, 0] for each in (a, b)]
+                f = [implied_r2(each.components(level), level.n) for each in (a, b)]
+                draws = np.stack([*r2, *(table[level.key, name] for name in NAMES), r2[0] - f[0], r2[1] - f[1]], axis=1)
                 target = np.array(truth(SCENARIOS[scenario], level.n))
-                implied = [implied_r2(each.estimate.components(level), level.n).item() for each in (a, b)]
-                far = [name for name, r2, f in zip("AB", draws[0], implied, strict=False) if far_apart(r2, f)]
-                for name, interval in INTERVALS.items():
-                    bounds, p = interval(draws[0], draws[1:], groups)
+                for name, centred in INTERVALS.items():
+                    bounds, p = expanded_percentile(draws[1:], groups, draws[0] if centred else None)
                     estimates = [Estimate(*each) for each in zip(draws[0], map(tuple, bounds), p, strict=True)]
-                    drivers = judge(LevelComparison(*estimates[2:], {}, {}), far).components
+                    far = [
+                        k for k in (0, 1) if far_apart(r2[k][0], f[k][0]) and beyond_chance(estimates[7 + k], tests[k])
+                    ]
+                    drivers = judge(LevelComparison(*estimates[2:7], {}, {}), far).components
                     right = drivers == ([] if scenario == "identical" else [scenario])
-                    tallies[name, level.number].append([*((bounds[:, 0] <= target) & (target <= bounds[:, 1])), right])
+                    tallies[name, level.number].append(
+                        [*((bounds[:7, 0] <= target) & (target <= bounds[:7, 1])), right]
+                    )
     return {key: 100 * np.mean(values, axis=0) for key, values in tallies.items()}
 
 

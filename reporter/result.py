@@ -177,7 +177,7 @@ class SlopeTest(Labelled):
 
     within: Real
     between: Real
-    p: Real  # after Holm's correction over the predictors tested
+    p: Real  # after Holm's correction over all predictors and populations
 
 
 class Bins(Struct):
@@ -225,6 +225,7 @@ class Population(Struct):
     r2: dict[str, Estimate]
     crosscheck: Crosscheck
     f: dict[str, Real] = {}  # q/(q + E): the R² that the parts account for
+    gap: dict[str, Estimate] = {}  # R² − f
     groups: list[Groups] = []
     descriptives: list[Descriptive] = []  # of `data.variables`
     curve: Bins | None = None  # R² against group size
@@ -247,7 +248,8 @@ class Finding(Struct):
     group_size: bool = False  # V(X) is not named, because its part may come from unequal group sizes
     percentages: bool = False
     survive_fdr: list[str] | None = None  # of "difference" and the drivers; null for a lone comparison
-    unaccounted: list[str] = []  # populations whose R² is far from their f
+    unaccounted: list[str] = []  # populations whose R² is far from their f, by more than chance
+    loose: list[str] = []  # those whose R² is far from their f, but perhaps by chance
 
 
 class LevelComparison(Struct):

@@ -238,3 +238,12 @@ def test_outcomes_on_the_same_rows_have_no_var_x_part():
 def test_centring_moves_the_median_to_the_estimate():
     draws = np.arange(1001.0)[:, None] ** 2
     assert expanded_percentile(draws, 30, np.array([7.0]))[0] == approx(expanded_percentile(draws, 30)[0] - 500**2 + 7)
+
+
+def test_a_gap_that_may_be_chance_is_told_and_does_not_silence_the_driver():
+    data = two_populations(beta=2)
+    analysis = reporter.analyze(data, "y ~ x + (1 | g)", by="pop", check="off")
+    level = analysis.result["comparisons"][0]["level2"]
+    assert level["finding"]["loose"] == ["A"] and level["drivers"] == ["beta"]
+    assert "only loosely" in " ".join(str(analysis).split())
+    assert result(data, "y ~ x + (1 | g)", by="pop")["comparisons"][0]["level2"]["finding"]["pattern"] == "remainder"

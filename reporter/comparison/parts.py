@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reporter.arrays import Array, trace_product
-from reporter.measures import Split, Unexplained
+from reporter.measures import Split, Unexplained, prediction_error
 from reporter.result import COMPONENTS, Component
 
 # Of the six orders of switching, the share in which the two other components are still A's (0) or already B's (1).
@@ -36,7 +36,8 @@ def _share(explained: Array, error: Array) -> Array:
 
 def implied_r2(own: Components, n: float) -> Array:
     """f with all three components from one population."""
-    return trace_parts(own, own, n).f[0, 0, 0]
+    explained = np.maximum(0, (_apply(own.predictors.at(n), own.beta) * own.beta).sum(axis=1))
+    return _share(explained, prediction_error(own.unexplained, n))
 
 
 def trace_parts(a: Components, b: Components, n: float) -> Parts:

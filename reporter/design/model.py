@@ -11,9 +11,8 @@ from reporter.arrays import Array
 from reporter.design.columns import INTERCEPT, Column
 from reporter.design.grouping import Factor
 from reporter.design.variables import Variables
-from reporter.errors import EstimationError, FormulaError
+from reporter.errors import FormulaError
 from reporter.formula import Formula, Terms
-from reporter.formula.tree import write
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,10 +86,6 @@ def _columns(part: Terms, text: str, variables: Variables) -> tuple[Column, ...]
             variable = variables.get(node, text)
             pieces = variable.pieces
             if variable.categories is not None:
-                if len(pieces) < 2:
-                    raise EstimationError(
-                        f'{write(node)} is "{pieces[0].suffix}" on every row used. Take it out of the formula.'
-                    )
                 margin = set(term) - {node}
                 if any(margin <= other for other in earlier):
                     pieces = pieces[has_constant:]

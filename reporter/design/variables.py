@@ -11,7 +11,7 @@ from reporter.arrays import Array, member_value
 from reporter.design.columns import Piece, Variable
 from reporter.design.grouping import Partition
 from reporter.design.rows import Role, Rows, compares_text
-from reporter.errors import DataError, FormulaError, suggestion
+from reporter.errors import DataError, EstimationError, FormulaError, suggestion
 from reporter.formula.tree import Brackets, Call, Chain, Literal, Name, Negative, Node, literal_text, write
 from reporter.table import Categories, categories_of
 
@@ -69,6 +69,10 @@ class Variables:
             raise DataError(
                 f"{write(node)} has {count:,} categories; a model can have {limits.DESIGN_COLUMNS:,} columns. "
                 f"If these are groups, write (1 | {write(node)})."
+            )
+        if count < 2:
+            raise EstimationError(
+                f'{write(node)} is "{categories.levels[0]}" on every row used. Take it out of the formula.'
             )
         pieces = zip(categories.levels, np.eye(count), strict=True)
         return Variable(tuple(Piece(node, level, row, categories.codes) for level, row in pieces), categories)

@@ -3,11 +3,12 @@
 import numpy as np
 
 from reporter.findings.corrections import ALPHA, benjamini_hochberg, holm
-from reporter.result import COMPONENTS, Comparison, Component, Estimate, Finding, LevelComparison, Population
+from reporter.result import COMPONENTS, Comparison, Component, Estimate, Finding, LevelComparison, Population, SlopeTest
 
 VISIBLE = 0.0005  # a share that prints as other than .000
 LARGE_GAP = 0.05  # between R² and f, and only if it is also this share of the larger of them:
 LARGE_GAP_SHARE = 1 / 3
+GAP_ALPHA = 0.01
 LARGE_REMAINDER = 0.02  # and only if it is also larger than every part
 
 
@@ -17,6 +18,7 @@ def add_findings(comparisons: list[Comparison], populations: list[Population]) -
         pair = by_name[comparison.start], by_name[comparison.end]
         for key, level in comparison.levels.items():
             level.finding = judge(level, [each.name for each in pair if unaccounted(each, key)])
+            level.finding.loose = [each.name for each in pair if loose(each, key) and not unaccounted(each, key)]
             level.drivers = level.finding.components if level.finding.tested else []
         comparison.opposite_signs = _opposite_signs(comparison, *pair)
     if len(comparisons) > 1:
@@ -24,13 +26,22 @@ def add_findings(comparisons: list[Comparison], populations: list[Population]) -
             _mark_discoveries([each.levels[key] for each in comparisons if each.levels[key].finding.tested])
 
 
-def unaccounted(population: Population, key: str) -> bool:
-    """Whether its R² is so far from f that parts of f cannot stand as an explanation of it."""
+def far_apart(r2: float | None, f: float | None) -> bool:
+    return r2 is not None and f is not None and abs(r2 - f) >= max(LARGE_GAP, LARGE_GAP_SHARE * max(abs(r2), f))
+
+
+def beyond_chance(gap: Estimate, tests: list[SlopeTest]) -> bool:
+    """At level 2, R² and f are often far apart in a well-specified model. Without intervals, any such gap counts."""
+    return gap.p is None or gap.p < GAP_ALPHA or any(test.p is not None and test.p < ALPHA for test in tests)
+
+
+def loose(population: Population, key: str) -> bool:
     return far_apart(population.r2[key].estimate, population.f.get(key))
 
 
-def far_apart(r2: float | None, f: float | None) -> bool:
-    return r2 is not None and f is not None and abs(r2 - f) >= max(LARGE_GAP, LARGE_GAP_SHARE * max(abs(r2), f))
+def unaccounted(population: Population, key: str) -> bool:
+    """Whether its R² is so far from f that parts of f cannot stand as an explanation of it."""
+    return loose(population, key) and beyond_chance(population.gap[key], population.slope_tests)
 
 
 def judge(level: LevelComparison, far_from_f: list[str]) -> Finding:

@@ -18,10 +18,9 @@ from reporter.result import Bins, Crosscheck, Population
 def population(study: Study, member: Member, side: Side, labels: Labels, variables: list[Described]) -> Population:
     main, levels = study.plan.main, study.levels
     estimators = [fitted.estimators[main] for fitted in member.imputations]
-    f = {
-        level.key: float(np.mean([implied_r2(draws.estimate.components(level), level.n) for draws in side.imputations]))
-        for level in levels
-    }
+    r2 = np.stack([draws.r2[:, :, 0] for draws in side.imputations])
+    f = np.array([[implied_r2(draws.components(level), level.n) for level in levels] for draws in side.imputations])
+    f = f.swapaxes(1, 2)  # both are (imputation, batch, level)
     record = Population(
         name=member.name,
         label=labels.population(member.name),
@@ -29,9 +28,10 @@ def population(study: Study, member: Member, side: Side, labels: Labels, variabl
         n=stored_size(levels[1].n) if len(levels) > 1 else None,
         model=model_fit(study, member, main),
         empty=model_fit(study, member, 0),
-        r2=by_level(study, np.stack([draws.r2[:, :, 0] for draws in side.imputations]), side, 1),
+        r2=by_level(study, r2, side, 1),
         crosscheck=Crosscheck(),
-        f=dict(f),
+        f={level.key: value for level, value in zip(levels, f[:, 0].mean(axis=0).tolist(), strict=True)},
+        gap=by_level(study, r2 - f, side),
         groups=group_sizes(member.sample),
         descriptives=descriptives(study, member, variables),
         regression=regression(estimators),

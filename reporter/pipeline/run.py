@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from reporter.comparison import Side, choose_pairs, compare
 from reporter.design import Design, make_design
 from reporter.errors import DataError, OptionError
-from reporter.findings import add_findings, caveats, unaccounted
+from reporter.findings import ALPHA, add_findings, caveats, unaccounted
 from reporter.formula.tree import Call
 from reporter.imported import Imported, import_fits
 from reporter.notice import Notice
@@ -112,8 +112,9 @@ def _test_slopes(study: Study, records: list[Population], labels: Labels) -> lis
     """One notice for the whole report, because one formula has to serve every population."""
     means: dict[Call, str] = {}
     affected = []
-    for member, record in zip(study.members, records, strict=True):
-        record.slope_tests, to_add = slope_tests(study, member, labels)
+    for record, tests in zip(records, slope_tests(study, labels), strict=True):
+        record.slope_tests = list(tests.values())
+        to_add = [mean for mean, test in tests.items() if (test.p or 0) < ALPHA]
         means |= {mean: labels.variable(mean.subject) for mean in to_add}
         affected += [record] * bool(to_add)
     if not means:

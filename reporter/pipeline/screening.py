@@ -28,7 +28,7 @@ def screen(study: Study, labels: Labels) -> Iterator[Notice]:
             if len(lone):
                 details = {
                     "column": name,
-                    "categories": [values.levels[level] for level in lone[:5]],
+                    "categories": [values.levels[k] for k in lone[:5]],
                     "count": len(lone),
                 }
                 yield Notice("lone_category", details, prominent=True)

@@ -3,13 +3,11 @@
 Where it does and the model gives it only one, X and u are correlated, and R² parts from f.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from reporter.design import Column
 from reporter.errors import ReporterError
-from reporter.findings import ALPHA, holm
+from reporter.findings import holm
 from reporter.formula.tree import Call, Chain, Name, Node, walk, write
 from reporter.pipeline.fitting import Fitted, Member, Study
 from reporter.pipeline.labels import Labels
@@ -20,25 +18,29 @@ MOST_COLUMNS = 12  # the group means of a larger factor would use up the groups
 GROUPS_TO_A_MEAN = 3
 
 
-class SlopeTests(NamedTuple):
-    tests: list[SlopeTest]
-    to_add: list[Call]  # the `between()` terms that the significant ones call for
+def slope_tests(study: Study, labels: Labels) -> list[dict[Call, SlopeTest]]:
+    """For each population, the test of each `between()` term that the model lacks, under one Holm correction."""
+    found = [_tests(study, member, labels) for member in study.members]
+    tests = [test for each in found for test in each.values()]
+    for test, p in zip(tests, holm([test.p or 0 for test in tests]).tolist(), strict=True):
+        test.p = p
+    return found
 
 
-def slope_tests(study: Study, member: Member, labels: Labels) -> SlopeTests:
+def _tests(study: Study, member: Member, labels: Labels) -> dict[Call, SlopeTest]:
     """Fit the model once more, with the innermost groups' mean of every predictor that lacks one."""
     design = study.design
     candidates = _candidates(study, member)
     if not candidates:
-        return SlopeTests([], [])
+        return {}
     group = design.factors[0].columns
-    named = () if len(design.factors) == 1 else (("group", group_node(group)),)
+    named = () if len(design.factors) == 1 else (("group", _group_node(group)),)
     means = [Call("between", node, named) for node in candidates]
     try:
         model = design.model(design.formula.adding(means))
         fitted = [Fitted.of(each.summary.sample, [model], study.options.reml) for each in member.imputations]
     except ReporterError:
-        return SlopeTests([], [])
+        return {}
     estimators = [each.estimators[0] for each in fitted]
     found = dict(zip(model.fixed, coefficients(estimators, ~estimators[0].frame.kept), strict=True))
     tests = {}
@@ -52,12 +54,10 @@ def slope_tests(study: Study, member: Member, labels: Labels) -> SlopeTests:
             tests[mean] = SlopeTest(
                 write(node), labels.variable(node), within, between, min(1, (contrast.p or 0) * len(added))
             )
-    for test, p in zip(tests.values(), holm([test.p or 0 for test in tests.values()]).tolist(), strict=True):
-        test.p = p
-    return SlopeTests(list(tests.values()), [mean for mean, test in tests.items() if (test.p or 0) < ALPHA])
+    return tests
 
 
-def group_node(columns: tuple[str, ...]) -> Node:
+def _group_node(columns: tuple[str, ...]) -> Node:
     first, *rest = map(Name, columns)
     return Chain(first, tuple((":", each) for each in rest)) if rest else first
 
