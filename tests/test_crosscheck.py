@@ -104,8 +104,12 @@ def wait_for(condition):
 
 
 def running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
-    return bool(state) and not state.startswith("Z")
+    """A zombie, which a container may never reap, does not count."""
+    try:
+        os.kill(pid, 0)
+        return not Path("/proc/self").exists() or " Z " not in Path(f"/proc/{pid}/stat").read_text()
+    except OSError:
+        return False
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])

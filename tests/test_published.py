@@ -72,3 +72,12 @@ def test_formulas_as_public_functions():
     assert reporter.regression.r2_from_components(3, 4, 27) == approx(36 / 63)
     assert reporter.regression.r2_from_f(10, 23, 2) == 0.5
     assert reporter.regression.r2_two_predictors(0.5, 0.2, 0.3) == approx(0.35)
+
+
+@pytest.mark.parametrize(
+    ("beta", "words"), [([2, 3], "slopes are steeper for b"), ([1.5, -1.5], "more variation in the outcome for a")]
+)
+def test_slopes_are_called_steeper_only_when_all_are(beta, words):
+    shared = {"var_x": [[1, 0.8], [0.8, 1]], "var_u": 3}
+    analysis = reporter.analyze(populations={"a": {"beta": [1, 1], **shared}, "b": {"beta": beta, **shared}})
+    assert words in " ".join(str(analysis).split())

@@ -33,6 +33,12 @@ def varying(piece: dict, whole: dict) -> bool:
     return any(piece[side] > 1e-3 * whole[side] > 0 for side in ("from", "to"))
 
 
+def steeper(slope: dict, at_end: bool) -> bool:
+    """The coefficient has one sign in both populations, and is larger in size in the one named."""
+    flat, steep = (slope["from"], slope["to"]) if at_end else (slope["to"], slope["from"])
+    return flat is not None and steep is not None and flat * steep >= 0 and abs(steep) > abs(flat)
+
+
 def gap(check: dict) -> float | None:
     return None if None in (check["ours"], check["theirs"]) else abs(check["ours"] - check["theirs"])
 
@@ -71,4 +77,8 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "worst_check": lambda checks: max(checks, key=gap_ratio),
     "worst_of_each_kind": worst_of_each_kind,
 }
-TESTS: dict[str, Callable[..., bool]] = {"containing": lambda whole, item: item in (whole or ()), "varying": varying}
+TESTS: dict[str, Callable[..., bool]] = {
+    "containing": lambda whole, item: item in (whole or ()),
+    "varying": varying,
+    "steeper": steeper,
+}
