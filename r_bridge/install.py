@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from reporter.errors import RError
@@ -33,9 +34,11 @@ def install() -> tuple[Path, dict[str, str]]:
         (folder / STARTED).touch()
         asyncio.run(_fetch(folder))
         (folder / COMPLETE).touch()
+        return folder, working_versions()
     except Exception as error:  # rattler's errors have no common class
+        with suppress(OSError):
+            (folder / COMPLETE).unlink()
         raise RError(f"R could not be installed in {folder}: {error}") from None
-    return folder, working_versions()
 
 
 async def _fetch(folder: Path) -> None:
