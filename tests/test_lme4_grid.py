@@ -71,3 +71,12 @@ def test_against_lme4(shared_r, seed, random_parts):
     for columns, values in zip(ours, [theirs["X"], *theirs["Z"]], strict=True):
         own = np.concatenate([design.sample(0).values(column) for column in columns])
         np.testing.assert_allclose(own, values, rtol=1e-9, atol=1e-11)
+
+
+@pytest.mark.parametrize("random", ["(1 | g) + (1 | many)", "(x | g) + (z | many) + (1 | h)"])
+def test_sparse_crossing_against_lme4(shared_r, random):
+    """Many groups that seldom meet take the sparse path, and LAPACK's."""
+    data, rng = schools(7, groups=500, sizes=(2, 7)), np.random.default_rng(7)
+    data["many"] = rng.integers(0, 150, len(data))
+    data["y"] += rng.normal(size=150)[data.many] + 0.5 * rng.normal(size=150)[data.many] * data.z
+    assert reporter.analyze(data, f"y ~ x + z + {random}", bootstrap=0).verdict == "agrees"

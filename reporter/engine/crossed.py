@@ -6,7 +6,7 @@ then share one dense matrix. Axes: (batch, effect, column, group), and r runs ov
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from reporter import limits
 from reporter.arrays import Array, spans
@@ -14,6 +14,8 @@ from reporter.design import Partition
 from reporter.engine.nested import decorrelate, group_gradient, pairs, root, times
 from reporter.engine.profile import Evaluation, for_replicates, profile
 from reporter.errors import EstimationError
+
+SMALL = 40  # up to this r, NumPy's batched routines beat a loop over LAPACK
 
 
 def _indicators(values: Array, groups: Partition) -> sparse.csr_array:
@@ -57,14 +59,14 @@ class Crossing:
         """Σ_j U_j'H_jU_j for H = `weights`."""
         size = len(self.residual)
         if self.dense is None:
-            return (weights.reshape(len(weights), -1) @ self.pair_map).reshape(-1, size, size)
+            return np.stack([self.pair_map.T @ each.ravel() for each in weights]).reshape(-1, size, size)
         weighted = np.einsum("bacj,cjr->bajr", weights, self.dense).reshape(len(weights), -1, size)
         return self.dense.reshape(-1, size).T @ weighted
 
     def spread(self, matrix: Array) -> Array:
         """U_jKU_j' for each group and K = `matrix`."""
         if self.dense is None:
-            return (self.pair_map @ matrix.reshape(len(matrix), -1).T).T.reshape(-1, *self.factor.shape[1:])
+            return np.stack([self.pair_map @ each.ravel() for each in matrix]).reshape(-1, *self.factor.shape[1:])
         left = (self.dense.reshape(-1, matrix.shape[1]) @ matrix).reshape(-1, *self.dense.shape)
         return np.einsum("bajr,cjr->bacj", left, self.dense)
 
@@ -76,6 +78,23 @@ class Crossing:
             target = result[:, segment].reshape(len(result), *part.shape[1:])
             np.einsum("...ac,...cjn->...ajn", block, part, out=target)
         return result
+
+    def mix_columns(self, matrix: Array, blocks: list[Array]) -> Array:
+        """The same from the right, for (batch, r, r). Transposing for `mix` would cost more than the product."""
+        result = np.empty_like(matrix)
+        for block, segment in zip(blocks, self.segments, strict=True):
+            shape = (*matrix.shape[:2], block.shape[1], -1)
+            np.einsum(
+                "bnaj,bac->bncj", matrix[..., segment].reshape(shape), block, out=result[..., segment].reshape(shape)
+            )
+        return result
+
+
+def _thin_product(square: Array, columns: Array) -> Array:
+    """square @ columns. Large ones go through SciPy's BLAS, whose threads NumPy's own would keep from the cores."""
+    if square.shape[1] <= SMALL:
+        return square @ columns
+    return np.stack([blas.dgemm(1, a.T, b, trans_a=True) for a, b in zip(square, columns, strict=True)])
 
 
 def _pair_map(link: sparse.csr_array, size: int) -> sparse.csr_array:
@@ -103,15 +122,19 @@ def _apply(matrix: sparse.csr_array, columns: Array) -> Array:
 
 def _invert(matrices: Array) -> tuple[Array, Array]:
     """Inverses and log-determinants of positive definite matrices, which are overwritten."""
-    if matrices.shape[1] <= 40:
+    if matrices.shape[1] <= SMALL:
         return np.linalg.inv(matrices), np.linalg.slogdet(matrices)[1]
     logs = np.empty(len(matrices))
     for index, matrix in enumerate(matrices):
         factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
         logs[index] = np.nan if failed else 2 * np.log(factor.diagonal()).sum()
         half = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
-        matrices[index] = half + half.T
-        np.einsum("aa->a", matrices[index])[:] /= 2
+        # LAPACK fills one triangle, in place. The other is mirrored in strips, which stay in the cache.
+        for start in range(0, len(half), 64):
+            strip = slice(start, start + 64)
+            half[strip, strip] += np.tril(half[strip, strip], -1).T
+            half[strip, start + 64 :] = half[start + 64 :, strip].T
+        matrix[:] = half.T  # no copy where LAPACK did work in place
     return matrices, logs
 
 
@@ -141,7 +164,8 @@ class CrossedLikelihood:
         weights = pairs(whiten, whiten)
         weighted = times(weights, own)
         flat = weighted.swapaxes(2, 3).reshape(batch, -1, own.shape[2])
-        others = crossing.gather(weights) + crossing.residual
+        others = crossing.gather(weights)
+        others += crossing.residual
         mixed = for_replicates(self.mixed, which) + _apply(crossing.link.T, flat)
         products = for_replicates(self.residual, which) + (weighted @ own.swapaxes(2, 3)).sum(axis=1)
 
@@ -149,22 +173,22 @@ class CrossedLikelihood:
         decomposed = [np.linalg.eigh(relative[:, span, span]) for span in crossing.spans[1:]]
         roots = [vectors * np.sqrt(np.maximum(values, 1e-20))[:, None] for values, vectors in decomposed]
         transposed = [each.swapaxes(1, 2) for each in roots]
-        half = crossing.mix(transposed, others)
-        system = crossing.mix(transposed, half.swapaxes(1, 2))
+        half = crossing.mix_columns(others, roots)
+        system = crossing.mix(transposed, half)
         np.einsum("baa->ba", system)[:] += 1
         inverse, log_others = _invert(system)
-        posterior = crossing.mix(roots, crossing.mix(roots, inverse).swapaxes(1, 2))
-        predicted = posterior @ mixed
+        posterior = crossing.mix(roots, crossing.mix_columns(inverse, transposed))
+        predicted = _thin_product(posterior, mixed)
         at = profile(products - mixed.swapaxes(1, 2) @ predicted, for_replicates(self.freedom, which), self.reml)
 
         gradient = np.zeros_like(relative)
-        left_over = mixed - others @ predicted
+        left_over = mixed - _thin_product(others, predicted)
         for span, segment, lower in zip(crossing.spans[1:], crossing.segments, transposed, strict=True):
             a, b, e, f = (
                 each[:, segment].reshape(batch, lower.shape[1], -1)
-                for each in (inverse, half.swapaxes(1, 2), left_over @ at.slope, left_over)
+                for each in (inverse, half, left_over @ at.slope, left_over)
             )
-            gradient[:, span, span] = np.linalg.solve(lower, a @ b.swapaxes(1, 2)) - e @ f.swapaxes(1, 2)
+            gradient[:, span, span] = np.linalg.solve(lower, np.einsum("ban,bcn->bac", a, b)) - e @ f.swapaxes(1, 2)
         through = _apply(crossing.link, predicted).reshape(batch, own.shape[1], -1, own.shape[2]).swapaxes(2, 3)
         net, factor = times(whiten, own - through), times(whiten, crossing.factor)
         explained = times(times(whiten, crossing.spread(posterior)), whiten.swapaxes(1, 2))
