@@ -49,7 +49,7 @@ class Crossing:
         self.link = (self.first @ self.others.T).tocsr()  # U for the other factors' columns
         self.residual = (self.others @ self.others.T - self.link.T @ self.link).toarray()
         touched = np.diff(self.link.indptr).reshape(size, -1).sum(axis=0)
-        self.dense = self.pair_map = None
+        self.dense: Array | None = None
         if 30 * (touched.astype(float) ** 2).sum() > self.link.shape[0] * others**2:
             self.dense = self.link.toarray().reshape(size, first.count, others)
         else:
