@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
-from reporter.errors import OptionError, OutputError
+from reporter.errors import OptionError, OutputError, listing
 from reporter.files.writing import write_all
 from reporter.result import Result, to_plain
 
@@ -191,7 +191,7 @@ class Analysis:
 
 
 def _missing_glyphs(characters: str) -> list[str]:
-    listing = ", ".join(f"{c} (U+{ord(c):04X})" for c in characters[:10]) + ", …" * (len(characters) > 10)
-    return [f"No installed font has {listing}. A box is printed in its place; install a font that has it."] * bool(
+    named = listing([f"{c} (U+{ord(c):04X})" for c in characters], 10)
+    return [f"No installed font has {named}. A box is printed in its place; install a font that has it."] * bool(
         characters
     )

@@ -1,6 +1,6 @@
 """The product's exceptions. Each message gives the problem, the offending value and the way out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -43,3 +43,8 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     folded = {choice.casefold(): choice for choice in choices}
     close = get_close_matches(word.casefold(), folded, n=1)
     return f' Did you mean "{folded[close[0]]}"?' if close else ""
+
+
+def listing(items: Sequence[str], most: int = 12) -> str:
+    """The first few, for a message."""
+    return ", ".join(items[:most]) + ", …" * (len(items) > most)

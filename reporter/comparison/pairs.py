@@ -4,7 +4,7 @@ from itertools import combinations, pairwise
 from typing import Literal
 
 from reporter import limits
-from reporter.errors import OptionError, suggestion
+from reporter.errors import OptionError, listing, suggestion
 from reporter.options import Options
 
 Scheme = Literal["reference", "pairs", "waves"]
@@ -19,8 +19,9 @@ def choose_pairs(names: list[str], options: Options) -> tuple[Scheme | None, lis
             raise OptionError("There is one population, so nothing can be compared. Name a column with --by.")
         return None, []
     if reference is not None and reference not in names:
-        listing = ", ".join(names[:12]) + ", …" * (len(names) > 12)
-        raise OptionError(f'--reference "{reference}" is not a population ({listing}).{suggestion(reference, names)}')
+        raise OptionError(
+            f'--reference "{reference}" is not a population ({listing(names)}).{suggestion(reference, names)}'
+        )
     scheme = options.compare or ("pairs" if reference is None and len(names) <= MOST_FOR_ALL_PAIRS else "reference")
     everyone = range(len(names))
     if scheme == "waves":

@@ -11,7 +11,7 @@ from reporter.arrays import Array, member_value
 from reporter.design.columns import Piece, Variable
 from reporter.design.grouping import Partition
 from reporter.design.rows import Role, Rows, compares_text
-from reporter.errors import DataError, EstimationError, FormulaError, suggestion
+from reporter.errors import DataError, EstimationError, FormulaError, listing, suggestion
 from reporter.formula.tree import Brackets, Call, Chain, Literal, Name, Negative, Node, literal_text, write
 from reporter.table import Categories, categories_of
 
@@ -155,8 +155,8 @@ class Variables:
     def _level(self, categories: Categories, label: float | str, node: Node) -> int:
         if label not in categories.levels:
             hint = suggestion(str(label), categories.levels)
-            listing = ", ".join(categories.levels[:12]) + ", …" * (len(categories.levels) > 12)
-            raise self._refuse(f"{literal_text(label)} is not among the categories ({listing}).{hint}", node)
+            known = listing(categories.levels)
+            raise self._refuse(f"{literal_text(label)} is not among the categories ({known}).{hint}", node)
         return categories.levels.index(label)
 
     def _relevel(self, node: Call, categories: Categories) -> Categories:

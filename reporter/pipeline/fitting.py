@@ -120,6 +120,6 @@ def estimable(estimator: Estimator, fit: Fit, aliased: Array | None = None) -> A
     relevant = np.ones(fit.open.shape[2], bool)
     if aliased is not None:
         relevant[: np.count_nonzero(~kept)] = ~aliased[~kept]
-    spread = np.linalg.norm(estimator.sums.coordinates(estimator.model.fixed)[1:], axis=0)
+    spread = estimator.sums.spreads(estimator.model.fixed)
     moves = np.abs(fit.open[:, :, relevant]) * np.where(spread > 0, spread, 1)[:, None]
     return kept & ~(moves > 1e-6 * moves.max(axis=1, keepdims=True, initial=0)).any(axis=2)

@@ -20,7 +20,7 @@ def coefficients(estimators: list[Estimator], aliased: Array) -> list[Coefficien
     freedom = np.mean([each.freedom for each in precisions], axis=0)
     pooled = rubin(estimates, np.array([each.variance for each in precisions]), freedom)
     known = np.all([estimable(each, each.fit, aliased)[0] for each in estimators], axis=0)
-    spreads = np.array([_spreads(each) for each in estimators])
+    spreads = np.array([each.sums.spreads([*each.model.fixed, each.sums.sample.outcome]) for each in estimators])
     standardized = np.mean(estimates * spreads[:, :-1] / spreads[:, -1:], axis=0)
     columns = (
         pooled.estimate,
@@ -41,13 +41,6 @@ def coefficients(estimators: list[Estimator], aliased: Array) -> list[Coefficien
             coefficient.standardized = None
         result.append(coefficient)
     return result
-
-
-def _spreads(estimator: Estimator) -> Array:
-    """Standard deviations of [X y]."""
-    return np.linalg.norm(
-        estimator.sums.coordinates([*estimator.model.fixed, estimator.sums.sample.outcome])[1:], axis=0
-    )
 
 
 def model_fit(study: Study, member: Member, index: int) -> ModelFit:

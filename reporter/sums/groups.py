@@ -50,6 +50,10 @@ class GroupSums:
         position, table = self._coordinates
         return table[:, [position[column] for column in columns]]
 
+    def spreads(self, columns: Sequence[Column]) -> Array:
+        """(column,): standard deviations, with divisor N."""
+        return np.linalg.norm(self.coordinates(columns)[1:], axis=0)
+
     def working(self, part: RowIndex) -> Array:
         """(working, row) for some of the sample's rows."""
         return self.to_working.T @ _centred(self.sample, self.columns, self.origin, part)
